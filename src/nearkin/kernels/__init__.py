@@ -1,0 +1,1 @@
+"""The only Numba in nearkin: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""Slow, obvious implementations that every fast path is tested against."""
