@@ -1,0 +1,1 @@
+"""Kernels of the neighbour search. `nearkin.search` describes how they fit together."""

@@ -1,0 +1,105 @@
+"""The one collector of results: k nearest, k nearest with their ties, or all within a radius.
+
+Each query has a *reach*, the largest key that can still be among its results. The reach starts at
+the radius (or infinity) and shrinks as rows are found. It is all that a search asks of the results.
+"""
+
+from typing import NamedTuple
+
+from nearkin.arrays import IntArray
+from nearkin.kernels.jit import inline, kernel, subroutine
+from nearkin.kernels.lanes import LANES, lane_numbers, load
+from nearkin.kernels.pointers import Pointer, pointers
+from nearkin.kernels.search.exact import Ruler, measure
+from nearkin.kernels.search.matrix import Matrix, gather
+from nearkin.kernels.search.pool import Pool, append, cutoff, select, skip, sort
+
+OVERFLOWED = -1.0  # The reach of a query that needs a larger pool. No row passes it.
+
+
+class Results(NamedTuple):
+    k: int
+    tie_factor: float  # Keys up to this many times the k-th are kept; 1 keeps exactly k rows.
+    capacity: int
+    pools: Pool  # `capacity` pairs for each query
+    sizes: Pointer
+    reach: Pointer
+    spare: Pool
+    panel: Pointer
+
+
+class Judge(NamedTuple):
+    """All that it takes to measure a row exactly."""
+
+    ruler: Ruler
+    points: Matrix
+    queries: Pointer
+
+
+@inline
+def offer(
+    judge: Judge, results: Results, query: int, places: Pointer, rows: Pointer, size: int
+) -> None:
+    """Measure the points at `places`, and keep those within reach under the names `rows`."""
+    pool, values = skip(results.pools, query * results.capacity), query * judge.ruler.columns
+    for first in range(0, size, LANES):
+        if results.sizes[query] + 2 * LANES > results.capacity:
+            _make_room(results, query)
+        gather(judge.points, places + first, size - first, results.panel)
+        keys = measure(judge.ruler, results.panel, judge.queries + values)
+        wanted = (keys <= results.reach[query]) & (lane_numbers() < size - first)
+        results.sizes[query] = append(
+            pool, results.sizes[query], keys, load(rows + first, LANES), wanted
+        )
+
+
+@subroutine
+def tighten(results: Results, query: int) -> None:
+    """Shrink the reach to about the k-th key found so far."""
+    pool, size, k = skip(results.pools, query * results.capacity), results.sizes[query], results.k
+    if size >= k:
+        reach = cutoff(pool.keys, size, k, k + k // 8) * results.tie_factor
+        results.reach[query] = min(reach, results.reach[query])
+        results.sizes[query] = select(pool, size, -1.0, results.reach[query], pool)
+
+
+@subroutine
+def _make_room(results: Results, query: int) -> None:
+    tighten(results, query)
+    size = results.sizes[query]
+    if 4 * (size + 2 * LANES) <= 3 * results.capacity:
+        return
+    if results.tie_factor == 1:
+        pool = skip(results.pools, query * results.capacity)
+        results.sizes[query] = _keep_first(results, pool, size, pool)
+    else:
+        results.sizes[query], results.reach[query] = 0, OVERFLOWED
+
+
+@subroutine
+def _keep_first(results: Results, pool: Pool, size: int, target: Pool) -> int:
+    """Write a pool's results to `target` in order, and return how many they are."""
+    ordered, kept = sort(pool, size, results.spare), min(size, results.k)
+    if results.tie_factor > 1:
+        while (
+            kept < size and ordered.keys[kept] <= ordered.keys[results.k - 1] * results.tie_factor
+        ):
+            kept += 1
+    for place in range(kept):
+        target.keys[place], target.rows[place] = ordered.keys[place], ordered.rows[place]
+    return kept
+
+
+@kernel
+def finish(arrays: Results, offsets: IntArray) -> int:
+    """Sort each query's results and pack them together. Returns how many queries overflowed."""
+    results, overflowed = pointers(arrays), 0
+    offsets[0] = 0
+    for query in range(len(offsets) - 1):
+        if results.sizes[query] > 2 * results.k + LANES:
+            tighten(results, query)
+        pool, packed = skip(results.pools, query * results.capacity), offsets[query]
+        kept = _keep_first(results, pool, results.sizes[query], skip(results.pools, packed))
+        offsets[query + 1] = packed + kept
+        overflowed += results.reach[query] == OVERFLOWED
+    return overflowed

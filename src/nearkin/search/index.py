@@ -1,0 +1,248 @@
+"""The search engine's front door."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nearkin.arrays import Array, FloatArray, IntArray
+from nearkin.kernels.search import copies
+from nearkin.kernels.search.matrix import as_matrix
+from nearkin.search import checks
+from nearkin.search.collector import Collector
+from nearkin.search.exhaustive import ExhaustiveFinder
+from nearkin.search.metrics import Metric
+from nearkin.search.neighbourhoods import (
+    TIE_TOLERANCE,
+    Found,
+    Goal,
+    Neighbourhoods,
+    offsets_of,
+    to_distances,
+)
+from nearkin.search.partition import partition
+from nearkin.search.planning import build_finder
+from nearkin.search.threads import run_batches
+
+_SLAB_CELLS = 1 << 22  # Queries are converted and ordered this many numbers at a time.
+_NO_COPIES = np.empty(0, np.int32)
+
+
+class Index:
+    """Training rows, ready for exact searches under one metric.
+
+    In every method, `queries=None` means each training row with itself left out, and `threads` is
+    read as scikit-learn's `n_jobs`, except that None is all cores.
+
+    >>> from nearkin.search import resolve_metric
+    >>> Index([[0, 0], [3, 4], [9, 9]], resolve_metric("euclidean")).nearest([[3, 0]], 2)
+    (array([[3., 4.]]), array([[0, 1]]))
+    """
+
+    def __init__(self, data: ArrayLike, metric: Metric, threads: int | None = None) -> None:
+        rows = checks.as_rows(data, "training data")
+        checks.check_training_shape(rows)
+        self.n_rows, self.n_columns = rows.shape
+        self._magnitude = checks.check_values(rows, "training data", threads, metric.allows_nan)
+        self.metric = metric.fitted(rows, self._magnitude)
+        self._finder, self._copies = build_finder(rows, self.metric, self._magnitude, threads)
+
+    @property
+    def leaders(self) -> IntArray | None:
+        """For each row the first that is identical to it, or None if rows were not collapsed."""
+        return None if self._copies is None else self._copies.leaders.astype(np.int64)
+
+    def points(self) -> Array:
+        """The training rows as the metric measures them. Do not write to the result."""
+        points = self._finder.points()
+        return points if self._copies is None else points[self._copies.leaders]
+
+    def nearest(
+        self, queries: ArrayLike | None, k: int, threads: int | None = None
+    ) -> tuple[FloatArray, IntArray]:
+        """The distances and row numbers of each query's k nearest rows."""
+        k, leave_out = checks.check_k(k, self.n_rows, queries is None), queries is None
+        table = self._checked(queries, threads)
+        keys, rows = np.empty((len(table), k)), np.empty((len(table), k), np.int64)
+
+        def write(found: Found) -> None:
+            left_out = found.queries if leave_out else np.full(len(found.queries), copies.NONE)
+            self._write_rows(found, left_out, found.queries * k, k, rows, keys)
+
+        self._search(table, leave_out, Goal(k + leave_out, 1.0), write, threads)
+        return to_distances(keys, self.metric.power), rows
+
+    def visit(
+        self,
+        queries: ArrayLike | None,
+        consume: Callable[[Neighbourhoods], object],
+        *,
+        k: int | None = None,
+        radius: ArrayLike | None = None,
+        threads: int | None = None,
+    ) -> None:
+        """Hand `consume` batches of neighbourhoods, in any order, on several threads at once.
+
+        A neighbourhood is every row within `radius`, or the `k` nearest and all tied with the k-th.
+        """
+        leave_out, power = queries is None, self.metric.power
+        table, tie_factor = self._checked(queries, threads), 1 + 2 * TIE_TOLERANCE / power
+        if k is None:
+            radii, seats = checks.check_radius(radius, len(table)), self.n_rows  # type: ignore[arg-type]
+            reach = to_distances(radii, 1 / power) * (1 if power == 1 else 1 + TIE_TOLERANCE)
+            goal = Goal(self.n_rows + 1, tie_factor, reach)
+        else:
+            seats = checks.check_k(k, self.n_rows, leave_out)
+            goal = Goal(seats + leave_out, tie_factor)
+
+        def count(found: Found) -> None:
+            batch = self._counted(found, leave_out, seats, tie_factor)
+            if k is None and power != 1:  # The radius went through a rounded root.
+                own_radii = np.repeat(radii[batch.queries], np.diff(batch.offsets))
+                batch = batch.select(batch.distances <= own_radii)
+            consume(batch)
+
+        self._search(table, leave_out, goal, count, threads)
+
+    def neighbourhoods(
+        self,
+        queries: ArrayLike | None,
+        *,
+        k: int | None = None,
+        radius: ArrayLike | None = None,
+        threads: int | None = None,
+    ) -> Neighbourhoods:
+        """All that `visit` finds, in the order of the queries."""
+        none = np.empty(0, np.int64)
+        empty = Neighbourhoods(none, offsets_of(none), none, none, np.empty(0), self.metric.power)
+        batches: list[Neighbourhoods] = []
+        self.visit(queries, batches.append, k=k, radius=radius, threads=threads)
+        return Neighbourhoods.join(batches or [empty])
+
+    def spell_out(self, found: Neighbourhoods) -> Neighbourhoods:
+        """The same neighbourhoods with an entry for each row."""
+        if self._copies is None:
+            return found
+        offsets, size = offsets_of(found.counts)[found.offsets], int(found.counts.sum())
+        rows, keys = np.empty(size, np.int64), np.empty(size)
+        # A query's own row shows as a count that is one short. Alone, it has no entry at all.
+        short = offsets_of(found.counts < self._copies.counts[found.rows])[found.offsets]
+        left_out = np.where(np.diff(short), found.queries, copies.NONE)
+        points = Found(found.queries, found.offsets, found.rows.copy(), found.keys)
+        self._write_rows(points, left_out, offsets[:-1], self.n_rows, rows[None], keys[None])
+        return found._replace(offsets=offsets, rows=rows, counts=np.ones_like(rows), keys=keys)
+
+    def visit_all(
+        self,
+        queries: ArrayLike | None,
+        consume: Callable[[IntArray, FloatArray], object],
+        threads: int | None = None,
+    ) -> None:
+        """Hand `consume` batches of query numbers with their keys to every row, as `visit` does.
+
+        A row that is left out has the key NaN.
+        """
+        table = self._checked(queries, threads)
+        finder = ExhaustiveFinder(table if queries is None else self.points(), self.metric)
+
+        def measure(batch: slice) -> None:
+            numbers = np.arange(batch.start, batch.stop)
+            keys = finder.keys(self._as_points(table[batch], queries is None))
+            if queries is None:
+                keys[numbers - batch.start, numbers] = np.nan
+            consume(numbers, keys)
+
+        if len(table):
+            run_batches(measure, len(table), self._least_batch(), finder.most_queries, threads)
+
+    def _checked(self, queries: ArrayLike | None, threads: int | None) -> Array:
+        if queries is None:
+            return self.points()
+        rows = checks.as_rows(queries, "query data")
+        checks.check_columns(rows, self.n_columns)
+        checks.check_values(rows, "query data", threads, self.metric.allows_nan)
+        return rows
+
+    def _as_points(self, rows: Array, are_points: bool) -> FloatArray:
+        return rows.astype(np.float64, order="C") if are_points else self.metric.points(rows)
+
+    def _least_batch(self) -> int:
+        """Queries that are worth a thread's while, yet quick even if no row is ruled out."""
+        if self.metric.pairwise is not None:
+            return 1
+        return max(8, min(128, (1 << 28) // (self.n_rows * self.n_columns)))
+
+    def _search(
+        self,
+        table: Array,
+        are_points: bool,
+        goal: Goal,
+        consume: Callable[[Found], None],
+        threads: int | None,
+    ) -> None:
+        slab = max(self._finder.most_queries, _SLAB_CELLS // self.n_columns)
+        for first in range(0, len(table), slab):
+            queries = self._as_points(table[first : first + slab], are_points)
+            order = self._visiting_order(queries, threads)
+
+            def search(
+                batch: slice,
+                first: int = first,
+                queries: FloatArray = queries,
+                order: Array = order,
+            ) -> None:
+                numbers = order[batch] + first
+                for found in self._finder.find(queries.take(order[batch], 0), goal.of(numbers)):
+                    consume(Found(numbers[found.queries], *found[1:]))
+
+            most = self._finder.most_queries
+            run_batches(search, len(order), self._least_batch(), most, threads)
+
+    def _visiting_order(self, queries: FloatArray, threads: int | None) -> IntArray:
+        """Queries that lie together need the same rows, which are then in the cache."""
+        if not isinstance(self._finder, Collector) or min(len(queries), self.n_rows) <= 1024:
+            return np.arange(len(queries))
+        order = np.arange(len(queries), dtype=np.int32)
+        partition(as_matrix(queries), self._finder.gauge.stretch, order, 256, threads)
+        return order.astype(np.int64)
+
+    def _counted(self, found: Found, leave_out: bool, k: int, tie_factor: float) -> Neighbourhoods:
+        queries, offsets, rows, keys = found
+        if self._copies is None:
+            counts, own = np.ones(len(rows), np.int64), queries
+        else:
+            counts = self._copies.counts[rows].astype(np.int64)
+            own = self._copies.leaders[queries] if leave_out else queries
+        if leave_out:
+            counts -= rows == np.repeat(own, np.diff(offsets))
+        if leave_out or self._copies is not None:
+            copies.trim(offsets, rows, keys, counts, k, tie_factor)
+            rows, counts, keys = rows[: offsets[-1]], counts[: offsets[-1]], keys[: offsets[-1]]
+        return Neighbourhoods(queries, offsets, rows, counts, keys, self.metric.power)
+
+    def _write_rows(
+        self,
+        found: Found,
+        left_out: IntArray,
+        starts: IntArray,
+        most: int,
+        rows: Array,
+        keys: Array,
+    ) -> None:
+        following = _NO_COPIES if self._copies is None else self._copies.following
+        copies.spell_out(*found[1:], following, left_out, starts, most, rows, keys)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A finder is laid out for one CPU, so it is built again on arrival.
+        kept = {
+            name: value for name, value in vars(self).items() if name not in ("_finder", "_copies")
+        }
+        return kept | {"points": self.points()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        points = state.pop("points")
+        vars(self).update(state)
+        as_points = replace(self.metric, embed=None)
+        self._finder, self._copies = build_finder(points, as_points, self._magnitude, None)

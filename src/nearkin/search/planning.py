@@ -1,0 +1,61 @@
+"""Choosing and building the finder for a metric and its data. No choice here changes an answer."""
+
+import numpy as np
+
+from nearkin.arrays import Array
+from nearkin.kernels.search.estimates import Gauge
+from nearkin.kernels.search.matrix import STORED_TYPES
+from nearkin.search.checks import row_chunks
+from nearkin.search.collector import Collector
+from nearkin.search.copies import Copies, find_copies
+from nearkin.search.exhaustive import ExhaustiveFinder
+from nearkin.search.gauges import gauge_for
+from nearkin.search.metrics import Metric
+from nearkin.search.scan import ScanFinder
+from nearkin.search.threads import run_jobs
+from nearkin.search.tree import TreeFinder
+
+Finder = Collector | ExhaustiveFinder
+
+
+def build_finder(
+    rows: Array, metric: Metric, magnitude: float, threads: int | None
+) -> tuple[Finder, Copies | None]:
+    """A finder with its own copy of the rows, and the groups of identical rows that it joins."""
+    if metric.pairwise is not None:
+        return ExhaustiveFinder(metric.points(rows), metric), None
+    usable = metric.embed is None and rows.dtype in STORED_TYPES and rows.flags.forc
+    points = rows if usable and rows.flags.aligned else _own_points(rows, metric, threads)
+    ruler = metric.ruler(points.shape[1])
+    gauge = gauge_for(ruler, magnitude)
+    if gauge is None:
+        return ExhaustiveFinder(metric.points(rows), metric), None
+    copies = find_copies(points)
+    order = np.arange(len(points)) if copies is None else np.flatnonzero(copies.counts)
+    order = order.astype(np.int32)
+    if prefers_tree(points, order, gauge):
+        return TreeFinder(points, order, ruler, gauge, threads), copies
+    own = _own_points(rows, metric, threads) if points is rows else points
+    return ScanFinder(own, order, ruler, gauge, threads), copies
+
+
+def prefers_tree(points: Array, order: Array, gauge: Gauge) -> bool:
+    """Whether a tree would rule out most of the rows."""
+    if gauge.order == 0:
+        return False
+    if len(order) * gauge.columns <= 4096:
+        return True
+    return gauge.columns <= 8
+
+
+def _own_points(rows: Array, metric: Metric, threads: int | None) -> Array:
+    """The rows as points, in the smallest stored type that holds them exactly."""
+    exact_types = [dtype for dtype in STORED_TYPES if np.can_cast(rows.dtype, dtype)]
+    dtype = exact_types[-1] if exact_types and metric.embed is None else np.float64
+    points = np.empty((len(rows), metric.points(rows[:1]).shape[1]), dtype)
+
+    def copy(chunk: slice) -> None:
+        points[chunk] = rows[chunk] if metric.embed is None else metric.points(rows[chunk])
+
+    run_jobs(copy, row_chunks(rows), threads)
+    return points
