@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from nearkin.errors import InputError as InputError
+    from nearkin.tables.reading import read_table as read_table
 
 __version__ = "0.1.0"
 
 # Names load on first use, so that `import nearkin` costs nothing.
 _HOMES = {
     "InputError": "nearkin.errors",
+    "read_table": "nearkin.tables.reading",
 }
 __all__ = list(_HOMES)
 

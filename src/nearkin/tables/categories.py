@@ -1,0 +1,56 @@
+"""Categories as people write them: one category may have several spellings."""
+
+from collections.abc import Collection
+
+import polars as pl
+
+from nearkin.tables.gaps import gaps_among
+
+# In any letter case these mean the same. Other short codes may not: "a" and "A", "Aa" and "AA".
+_PLAIN_INITIALS = ("m", "f", "y", "n", "t", "no")
+
+
+def read_categories(
+    text: pl.Series, known: Collection[str] | None, case: str | None
+) -> tuple[pl.Series, dict[str, str]]:
+    """The column with null for gaps and one spelling a category, and the spellings changed.
+
+    The spelling kept is the one in `known`, a model's categories, or else the commonest.
+    """
+    text = text.str.normalize("NFC")
+    words = text.drop_nulls().alias("word").value_counts(name="count")
+    gaps = gaps_among(words["word"], known)
+    words = words.filter(~pl.col("word").is_in(gaps)).with_columns(key=_key(case))
+    pairs = _among_themselves(words, case) if known is None else _onto(words, known, case)
+    changed = dict(pairs.filter(pl.col("word") != pl.col("usual")).sort("word").iter_rows())
+    if changed or gaps:
+        text = text.replace({**changed, **dict.fromkeys(gaps)})
+    return text, {word: usual for word, usual in changed.items() if word.split() != usual.split()}
+
+
+def _key(case: str | None) -> pl.Expr:
+    key = pl.col("word").str.normalize("NFKC").str.replace_all(r"\s+", " ")
+    # A full stop at the end, or the apostrophe that keeps a spreadsheet from running the cell.
+    key = key.str.replace(r"([^.])\.$", "$1").str.replace("^'([-+=@])", "$1")
+    return key if case == "keep" else key.str.to_lowercase()
+
+
+def _among_themselves(words: pl.DataFrame, case: str | None) -> pl.DataFrame:
+    count, key = pl.col("count"), pl.col("key")
+    if case is None:
+        is_code = (key.str.len_chars() <= 2) & ~key.is_in(_PLAIN_INITIALS).all()
+        is_common = (count > 1) & (count >= count.max().over("key") / 5)
+        # One pair of well-used codes shows that case matters throughout the column.
+        if words.select((is_code & (is_common.sum().over("key") > 1)).any()).item():
+            words = words.with_columns(key=_key("keep"))
+    return (
+        words.filter(key.is_duplicated())
+        .sort("count", "word", descending=[True, False])
+        .select("word", usual=pl.col("word").first().over("key"))
+    )
+
+
+def _onto(words: pl.DataFrame, known: Collection[str], case: str | None) -> pl.DataFrame:
+    levels = pl.DataFrame({"word": list(known)}, schema={"word": pl.String})
+    keyed = levels.select(usual="word", key=_key(case)).unique("key", keep="none")
+    return words.join(levels, on="word", how="anti").join(keyed, on="key").select("word", "usual")

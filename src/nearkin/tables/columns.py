@@ -1,0 +1,206 @@
+"""Deciding what each column holds, and reading its cells as that."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+import polars as pl
+
+from nearkin.errors import InputError
+from nearkin.tables import dates, numbers
+from nearkin.tables.categories import read_categories
+from nearkin.tables.gaps import without_number_gaps
+from nearkin.tables.options import Kind, Notify, ReadOptions
+from nearkin.tables.table import Table
+from nearkin.tables.wording import counted, quoted
+
+_DOUBTS = {
+    "number": "may have a decimal mark or group thousands. Give --decimal . or --decimal ,",
+    "date": "may have the day or the month first. Give --dates dmy or --dates mdy.",
+}
+
+
+@dataclass(frozen=True)
+class _Readings:
+    """A column of numbers or dates under each convention that reads the most of its cells."""
+
+    kind: Kind
+    text: pl.Series
+    values: dict[str, pl.Series]
+
+    @classmethod
+    def best_of(cls, kind: Kind, text: pl.Series, values: dict[str, pl.Series]) -> "_Readings":
+        fewest = min(reading.null_count() for reading in values.values())
+        return cls(kind, text, {c: v for c, v in values.items() if v.null_count() == fewest})
+
+    @property
+    def first(self) -> pl.Series:
+        return next(iter(self.values.values()))
+
+    @property
+    def unread(self) -> pl.Series:
+        return self.first.is_null() & self.text.is_not_null()
+
+
+class ColumnReader:
+    """Types one file's columns, and remembers its conventions from one batch to the next.
+
+    A column such as 1,234 or 01/02/2024 can be read two ways. The file's other columns settle
+    it if they can; otherwise it is an error.
+    """
+
+    def __init__(
+        self,
+        options: ReadOptions,
+        notify: Notify,
+        levels: Mapping[str, Collection[str]] | None = None,
+    ) -> None:
+        self._options = options
+        self._notify = notify
+        self._levels = levels or {}
+        self._shown: dict[str, str] = {}  # by column: the convention that its cells prove
+
+    def read(self, table: Table, kinds: Mapping[str, Kind | None] | None = None) -> pl.DataFrame:
+        """The columns named in `kinds` (by default all), as that kind or as what they hold."""
+        stated: dict[str, Kind] = {**table.declared}
+        stated.update((table.column(name), "category") for name in self._options.categories)
+        kinds = dict.fromkeys(table.cells.columns) if kinds is None else kinds
+        columns = [self._column(table, n, kind or stated.get(n)) for n, kind in kinds.items()]
+        return pl.DataFrame(
+            [self._settled(table, c) if isinstance(c, _Readings) else c for c in columns]
+        )
+
+    def _column(self, table: Table, name: str, kind: Kind | None) -> pl.Series | _Readings:
+        cells = table.cells[name]
+        if (ready := _already_typed(cells, kind)) is not None:
+            return ready
+        text = self._trimmed(cells)
+        if kind == "category":
+            return self._categories(table, text)
+        if kind != "date" and (plain := self._plain_numbers(text, kind)) is not None:
+            return plain
+        if kind is None and text.str.contains("(?i)^(true|false)$").any():
+            words = without_number_gaps(text).str.to_lowercase()
+            if words.is_in(["true", "false"]).all():
+                return words == "true"
+        readings = self._readings(without_number_gaps(text), kind)
+        if readings is None or (kind is None and not self._holds_values(table, readings)):
+            return self._categories(table, text)
+        if readings.unread.any():
+            raise _stray(table, readings, chosen=kind is None)
+        if len(readings.values) == 1:
+            self._shown[name] = next(iter(readings.values))
+        return readings
+
+    def _trimmed(self, cells: pl.Series) -> pl.Series:
+        text = as_text(cells).str.strip_chars()
+        is_gap = text == ""
+        if self._options.missing:
+            words = [word.strip().lower() for word in self._options.missing]
+            is_gap |= text.str.to_lowercase().is_in(words)
+        return text.set(is_gap, None) if is_gap.any() else text
+
+    def _plain_numbers(self, text: pl.Series, kind: Kind | None) -> pl.Series | None:
+        """The quick way, for the usual column of numbers that can be read in one way only."""
+        values = numbers.plain_numbers(text)
+        if values is None or (kind is None and numbers.are_codes(text)):
+            return None
+        if values.dtype.is_float():
+            mark = self._options.decimal or self._shown.get(text.name)
+            if mark == "," or not (mark or numbers.shows_decimal_point(text)):
+                return None
+            self._shown[text.name] = "."
+        return numbers.narrowed(values)
+
+    def _readings(self, text: pl.Series, kind: Kind | None) -> _Readings | None:
+        if kind == "date" or (kind is None and dates.look_like_dates(text)):
+            order = self._options.dates or self._shown.get(text.name)
+            moments = dates.read_dates(text, (order,) if order else dates.ORDERS)
+            if all(reading.is_null().all() for reading in moments.values()):
+                moments = dict.fromkeys(moments, dates.read_day_numbers(text))
+            return _Readings.best_of("date", text, moments)
+        if kind is None and (numbers.are_codes(text) or not text.str.contains(r"\d").any()):
+            return None
+        mark = self._options.decimal or self._shown.get(text.name)
+        values = {mark: numbers.read_numbers(text, mark) for mark in mark or ".,"}
+        return _Readings.best_of("number", text, values)
+
+    def _holds_values(self, table: Table, readings: _Readings) -> bool:
+        """Whether the cells that are no number or date are slips, rather than categories."""
+        words, values = readings.text.filter(readings.unread), readings.first.drop_nulls()
+        if words.is_empty() or len(values) <= len(words):
+            return words.is_empty()
+        if values.n_unique() <= 10 and len(words) >= 3 * words.n_unique():
+            return False  # a scale with a named step: 0, 1, 2, "3+"
+        is_rare = len(words) <= max(2, len(values) / 20)
+        is_placeholder = words.n_unique() <= 2 and values.n_unique() > 10
+        has_other_mark = words.str.contains(r"^[-+]?\d*[.,]\d+$").all()
+        if is_rare or is_placeholder or has_other_mark:
+            return True
+        self._notify(
+            f"{table.name}, column {quoted(words.name)}: taken as categories, because it has "
+            f"{counted(len(words), 'cell')} like {quoted(words[0])} among its {readings.kind}s."
+        )
+        return False
+
+    def _settled(self, table: Table, readings: _Readings) -> pl.Series:
+        values = readings.values
+        if not all(other.equals(readings.first) for other in values.values()):
+            shown = values.keys() & {table.decimal, *self._shown.values()}
+            if (
+                len(shown) != 1
+                and "." in values
+                and numbers.plain_numbers(readings.text) is not None
+            ):
+                shown = {"."}
+            if len(shown) != 1:
+                one, other = values.values()
+                index = one.ne_missing(other).arg_true()[0]
+                raise InputError(
+                    f"{table.place(index, readings.text.name)}: "
+                    f"{quoted(readings.text[index])} {_DOUBTS[readings.kind]}"
+                )
+            convention = self._shown[readings.text.name] = str(shown.pop())
+            values = {convention: values[convention]}
+        narrowed = dates.narrowed if readings.kind == "date" else numbers.narrowed
+        return narrowed(next(iter(values.values())))
+
+    def _categories(self, table: Table, text: pl.Series) -> pl.Series:
+        words, changed = read_categories(text, self._levels.get(text.name), self._options.case)
+        if changed:
+            pairs = [f"{quoted(word)} as {quoted(usual)}" for word, usual in changed.items()]
+            more = f" and {len(pairs) - 4:,} more" if len(pairs) > 4 else ""
+            self._notify(
+                f"{table.name}, column {quoted(text.name)}: read {', '.join(pairs[:4])}{more}."
+            )
+        return words
+
+
+def as_text(cells: pl.Series) -> pl.Series:
+    """A column of any type as text; a whole number has no decimals."""
+    if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Duration):
+        texts = [None if cell is None else str(cell) for cell in cells.to_list()]
+        return pl.Series(cells.name, texts, pl.String)
+    text = cells.cast(pl.String)
+    return text.str.strip_suffix(".0") if cells.dtype.is_float() else text
+
+
+def _already_typed(cells: pl.Series, kind: Kind | None) -> pl.Series | None:
+    """A Parquet column that needs no reading."""
+    dtype = cells.dtype
+    if dtype.is_numeric() and kind in (None, "number"):
+        values = cells if dtype.is_integer() else cells.cast(pl.Float64).fill_nan(None)
+        return numbers.narrowed(values) if values.is_finite().all() else None
+    if dtype in (pl.Date, pl.Datetime) and kind in (None, "date"):
+        return cells
+    return cells if dtype in (pl.Boolean, pl.Enum) and kind is None else None
+
+
+def _stray(table: Table, readings: _Readings, chosen: bool) -> InputError:
+    name, indices = readings.text.name, readings.unread.arg_true()
+    found = quoted(readings.text[indices[0]])
+    more = f" (and {counted(len(indices) - 1, 'more such cell')})" if len(indices) > 1 else ""
+    otherwise = f", or --category {quoted(name)} if the column holds labels" if chosen else ""
+    return InputError(
+        f"{table.place(indices[0], name)}: expected a {readings.kind}, found {found}{more}.\n"
+        f"Correct the cell, or give --missing {found} to take it as a gap{otherwise}."
+    )

@@ -1,0 +1,26 @@
+"""Column names: when two are the same, and what to call a column that has none."""
+
+import unicodedata
+from collections.abc import Iterable
+
+
+def fold(name: str) -> str:
+    """The name without regard to letter case, padding or the way its accents are stored."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def numbered(count: int) -> list[str]:
+    """Names for the columns of a file without a header."""
+    return [f"column_{number}" for number in range(1, count + 1)]
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """The names, with `_2`, `_3`... after those that repeat an earlier one."""
+    taken: dict[str, int] = {}
+    for name in names:
+        free = name
+        while free in taken:
+            taken[name] += 1
+            free = f"{name}_{taken[name]}"
+        taken[free] = 1
+    return list(taken)

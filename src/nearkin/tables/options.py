@@ -1,0 +1,40 @@
+"""What a user can say about a file when reading it would otherwise be a guess."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from nearkin.errors import InputError
+
+Kind: TypeAlias = Literal["number", "category", "date"]
+Notify: TypeAlias = Callable[[str], None]
+
+_CHOICES = {"decimal": (".", ","), "dates": ("dmy", "mdy", "ymd"), "case": ("keep", "ignore")}
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How a file is written. Whatever is left as None is found from the file itself."""
+
+    sheet: str | int | None = None
+    header: bool | None = None
+    separator: str | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+    dates: str | None = None
+    missing: Sequence[str] = ()
+    categories: Sequence[str] = ()
+    case: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, choices in _CHOICES.items():
+            if getattr(self, name) not in (None, *choices):
+                raise InputError(f"{name} must be {' or '.join(map(repr, choices))}.")
+        if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
+            raise InputError('The separator must be one character, "tab" or "space".')
+
+    @property
+    def delimiter(self) -> str | None:
+        """The separator as a character."""
+        return self.separator and _SEPARATOR_NAMES.get(self.separator, self.separator)

@@ -1,0 +1,50 @@
+"""A table's cells as they were typed, and where each stands in its file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from nearkin.errors import InputError
+from nearkin.tables.names import fold
+from nearkin.tables.options import Kind
+from nearkin.tables.wording import listed, quoted
+
+
+@dataclass(frozen=True)
+class Table:
+    """Some or all of a file's rows. Rows count from 1, without header, title and empty lines."""
+
+    name: str
+    cells: pl.DataFrame
+    """Text as typed; a Parquet file's columns keep their own types."""
+    lines: pl.Series | None = None
+    """For each row, its line in the file or its row on the sheet."""
+    rows_before: int = 0
+    has_header: bool = True
+    declared: Mapping[str, Kind] = field(default_factory=dict)
+    """Column kinds that the file itself states."""
+    decimal: str | None = None
+    """The decimal mark, where the format fixes it."""
+
+    def place(self, index: int, column: str) -> str:
+        """A cell's address, for a message."""
+        row = self.rows_before + index + 1
+        line = row if self.lines is None else self.lines[index]
+        aside = "" if line == row else f" (line {line})"
+        return f"{self.name}, row {row}{aside}, column {quoted(column)}"
+
+    def column(self, name: str | int) -> str:
+        """The column that a user means by a name in any letter case, or by a 1-based number."""
+        names, wanted = self.cells.columns, str(name)
+        if wanted in names:
+            return wanted
+        alike = [name for name in names if fold(name) == fold(wanted)]
+        if len(alike) == 1:
+            return alike[0]
+        if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+            return names[int(wanted) - 1]
+        raise InputError(
+            f"{self.name} has no column {quoted(wanted)}. "
+            f"Give a number from 1 to {len(names)}, or one of {listed(names, 12)}."
+        )
