@@ -1,0 +1,1 @@
+"""Kernels that seat neighbours, weigh their votes and count them."""

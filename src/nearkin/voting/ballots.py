@@ -1,0 +1,78 @@
+"""Neighbourhoods that carry their votes with them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nearkin.arrays import BoolArray, FloatArray, IntArray
+from nearkin.kernels.voting.weights import Seating, find_tiers
+from nearkin.voting.rules import key_tolerance
+
+
+class Ballots(NamedTuple):
+    """Entries `offsets[i]:offsets[i + 1]` belong to the i-th query, in order of key.
+
+    An entry stands for `counts` identical training rows that vote alike, the first of which is
+    `rows`. `weights` is the sum of their weights. `choices` holds their class, or, in two
+    dimensions, their mean targets.
+    """
+
+    offsets: IntArray
+    keys: FloatArray
+    rows: IntArray
+    counts: IntArray
+    weights: FloatArray
+    choices: IntArray | FloatArray
+    power: float
+    n_columns: int
+
+    @property
+    def distances(self) -> FloatArray:
+        with np.errstate(over="ignore"):
+            return self.keys**self.power
+
+    @property
+    def owners(self) -> IntArray:
+        """The position of each entry's query."""
+        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+
+    def reorder(self, order: IntArray) -> "Ballots":
+        """The given entries, under the same offsets."""
+        return self._replace(**{name: getattr(self, name)[order] for name in _PER_ENTRY})
+
+    def keep(self, wanted: BoolArray) -> "Ballots":
+        """Only the wanted entries."""
+        kept = np.flatnonzero(wanted)
+        return self.reorder(kept)._replace(offsets=np.searchsorted(kept, self.offsets))
+
+    def seating(self) -> Seating:
+        """The seating in which tied rows share their seats."""
+        before, rivals = np.empty_like(self.counts), np.empty_like(self.counts)
+        find_tiers(self.offsets, self.keys, self.counts, key_tolerance(self.power), before, rivals)
+        return Seating(self.offsets, self.keys, self.weights, before, rivals)
+
+
+_PER_ENTRY = ("keys", "rows", "counts", "weights", "choices")
+
+
+def merge(parts: Sequence[Ballots], reach: int | None = None) -> Ballots:
+    """Join the same queries' ballots from several sets of training rows.
+
+    Only the `reach` nearest rows are kept, with any that more parts could bring into a tie with
+    the last of them, so merging in any order gives the same vote.
+    """
+    joined = parts[0]._replace(
+        offsets=np.sum([part.offsets for part in parts], axis=0),
+        **{name: np.concatenate([getattr(part, name) for part in parts]) for name in _PER_ENTRY},
+    )
+    owners = np.concatenate([part.owners for part in parts])
+    merged = joined.reorder(np.lexsort((joined.rows, joined.keys, owners)))
+    if reach is None:
+        return merged
+    owners = merged.owners
+    nearer = np.cumsum(merged.counts) - merged.counts
+    reached = nearer - nearer[merged.offsets[owners]] < reach
+    last = np.full(len(merged.offsets) - 1, -np.inf)
+    np.maximum.at(last, owners[reached], merged.keys[reached])
+    return merged.keep(merged.keys <= (last + key_tolerance(merged.power) * abs(last))[owners])

@@ -1,0 +1,209 @@
+"""What the training rows vote for, with identical rows gathered into blocs."""
+
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from nearkin.arrays import Array, FloatArray, IntArray
+from nearkin.kernels.voting.sums import add_earlier
+from nearkin.search import Neighbourhoods
+from nearkin.voting.ballots import Ballots
+
+
+class Blocs(NamedTuple):
+    """Sets of identical rows that vote alike. A leader's are `starts[leader]:starts[leader + 1]`."""
+
+    starts: IntArray
+    rows: IntArray
+    counts: IntArray
+    weights: FloatArray
+    choices: Array
+    of_row: IntArray
+
+
+class Electorate:
+    """The class or targets, and the positive weight, of each row of an index.
+
+    `leaders` is the index's. `balanced` gives each class the same total of class weight.
+    """
+
+    def __init__(
+        self,
+        choices: Array,
+        class_counts: IntArray,
+        weights: Array | None,
+        leaders: IntArray | None,
+        balanced: bool = False,
+    ) -> None:
+        self.choices = choices
+        self.class_counts = class_counts
+        self.leaders = leaders
+        self.balanced = balanced
+        self.weights = np.ones(len(choices)) if weights is None else np.array(weights, np.float64)
+        if balanced:
+            self.weights *= len(choices) / np.count_nonzero(class_counts) / class_counts[choices]
+        self._blocs = None if leaders is None else self._gather(leaders)
+
+    @classmethod
+    def of_classes(
+        cls,
+        codes: Array,
+        n_classes: int,
+        weights: Array | None = None,
+        leaders: IntArray | None = None,
+        balanced: bool = False,
+    ) -> Self:
+        """Rows that vote for classes numbered from 0."""
+        codes = np.array(codes, np.int64)
+        return cls(codes, np.bincount(codes, minlength=n_classes), weights, leaders, balanced)
+
+    @classmethod
+    def of_numbers(
+        cls, targets: Array, weights: Array | None = None, leaders: IntArray | None = None
+    ) -> Self:
+        """Rows that vote for a number, or for one in each column of `targets`."""
+        targets = np.array(targets, np.float64, order="C").reshape(len(targets), -1)
+        return cls(targets, np.empty(0, np.int64), weights, leaders)
+
+    @property
+    def has_classes(self) -> bool:
+        return self.choices.ndim == 1
+
+    @property
+    def width(self) -> int:
+        """The number of classes, or of targets."""
+        return len(self.class_counts) if self.has_classes else self.choices.shape[1]
+
+    @cached_property
+    def terms(self) -> FloatArray:
+        """What adds up over rows: a line of weights, then one of weighted values a target."""
+        if self.has_classes:
+            return self.weights[None]
+        return np.ascontiguousarray(np.vstack([self.weights, self.choices.T * self.weights]))
+
+    def ballots(
+        self,
+        found: Neighbourhoods,
+        n_columns: int,
+        *,
+        leave_out: bool = False,
+        singly: int | None = None,
+    ) -> Ballots:
+        """The ballots of the rows found; `leave_out` says that the queries are training rows.
+
+        `ties="first"` must tell identical rows apart: `singly` is how many of each set, at most,
+        get an entry of their own.
+        """
+        if self._blocs is None:
+            return self.ballots_of_rows(found, n_columns, leave_out=leave_out)
+        blocs = self._blocs if singly is None else self._single_rows
+        starts = blocs.starts[found.rows]
+        sizes = blocs.starts[found.rows + 1] - starts
+        if singly is not None:
+            sizes = np.minimum(sizes, singly + leave_out)
+        bounds = np.concatenate([[0], np.cumsum(sizes)])
+        entries = np.repeat(starts - bounds[:-1], sizes) + np.arange(bounds[-1])
+        ballots = Ballots(
+            bounds[found.offsets],
+            np.repeat(found.keys, sizes),
+            blocs.rows[entries],
+            blocs.counts[entries],
+            blocs.weights[entries],
+            blocs.choices[entries],
+            found.power,
+            n_columns,
+        )
+        if not leave_out:
+            return ballots
+        queries = found.queries[ballots.owners]
+        own = np.flatnonzero(entries == blocs.of_row[queries])
+        ballots.counts[own] -= 1
+        own = own[ballots.counts[own] > 0]
+        if len(own):
+            others = self._terms_of_others[queries[own]]
+            ballots.weights[own] = others[:, 0]
+            if not self.has_classes:
+                ballots.choices[own] = others[:, 1:] / others[:, :1]
+        return self._rebalance(ballots.keep(ballots.counts > 0), found.queries)
+
+    def ballots_of_rows(
+        self, found: Neighbourhoods, n_columns: int, *, leave_out: bool = False
+    ) -> Ballots:
+        """The ballots of neighbourhoods in which each entry is a single row."""
+        weights, choices = self.weights[found.rows], self.choices[found.rows]
+        ballots = Ballots(
+            found.offsets,
+            found.keys,
+            found.rows,
+            found.counts,
+            weights,
+            choices,
+            found.power,
+            n_columns,
+        )
+        return self._rebalance(ballots, found.queries) if leave_out else ballots
+
+    def classmate_boost(self, left_out: IntArray) -> FloatArray:
+        """By how much balancing raises the weight of a row's class once the row is left out."""
+        sizes = self.class_counts[self.choices[left_out]]
+        boost: FloatArray = sizes / np.maximum(sizes - 1, 1)
+        return boost
+
+    def _rebalance(self, ballots: Ballots, left_out: IntArray) -> Ballots:
+        if self.balanced:
+            owners = ballots.owners
+            classmates = ballots.choices == self.choices[left_out][owners]
+            ballots.weights[classmates] *= self.classmate_boost(left_out)[owners[classmates]]
+        return ballots
+
+    def _gather(self, leaders: IntArray) -> Blocs:
+        n_rows = len(leaders)
+        is_leader = leaders == np.arange(n_rows)
+        # Most rows vote as their leader does, so only the dissenters need sorting.
+        founders = np.array(leaders, np.int64)
+        if self.has_classes:
+            dissenters = np.flatnonzero(self.choices != self.choices[leaders])
+            pairs = founders[dissenters] * self.width + self.choices[dissenters]
+            _, first, pair = np.unique(pairs, return_index=True, return_inverse=True)
+            founders[dissenters] = dissenters[first][pair]
+            is_leader[dissenters[first]] = True
+        rows = np.flatnonzero(is_leader)
+        rows = rows[np.argsort(leaders[rows], kind="stable")]
+        numbers = np.empty(n_rows, np.int64)
+        numbers[rows] = np.arange(len(rows))
+        of_row = numbers[founders]
+        weights, *sums = (np.bincount(of_row, line).astype(np.float64) for line in self.terms)
+        choices = self.choices[rows] if self.has_classes else np.stack(sums, 1) / weights[:, None]
+        starts = _starts(leaders[rows], n_rows)
+        return Blocs(starts, rows, np.bincount(of_row), weights, choices, of_row)
+
+    @cached_property
+    def _single_rows(self) -> Blocs:
+        assert self.leaders is not None
+        rows = np.argsort(self.leaders, kind="stable")
+        starts = _starts(self.leaders, len(rows))
+        weights, choices = self.weights[rows], self.choices[rows]
+        return Blocs(starts, rows, np.ones_like(rows), weights, choices, np.argsort(rows))
+
+    @cached_property
+    def _terms_of_others(self) -> FloatArray:
+        """For each row, the terms summed over the rest of its bloc.
+
+        Earlier and later rows are added: subtracting the row from the whole would let a huge
+        target leak into its own prediction through rounding.
+        """
+        assert self._blocs is not None
+        sums = []
+        for order in (slice(None), slice(None, None, -1)):
+            terms = self.terms.T[order].copy()
+            earlier = np.zeros_like(terms)
+            add_earlier(self._blocs.of_row[order].copy(), terms, np.zeros_like(terms), earlier)
+            sums.append(earlier[order])
+        total: FloatArray = sums[0] + sums[1]
+        return total
+
+
+def _starts(leaders: IntArray, n_rows: int) -> IntArray:
+    """Where each leader's run begins, once `leaders` is sorted."""
+    return np.cumsum(np.bincount(leaders + 1, minlength=n_rows + 1))
