@@ -1,0 +1,1 @@
+"""scikit-learn's conventions over the engine and the voting layer."""

@@ -1,0 +1,1 @@
+"""Folds, and scores for every k from one search."""
