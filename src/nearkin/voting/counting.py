@@ -23,14 +23,14 @@ class Outcome(NamedTuple):
     A query with no voters has the winner -1, probabilities of 0 and means of NaN.
     """
 
-    winners: IntArray  # (rules, queries); no columns in a regression
+    winners: IntArray  # (rules, queries); empty in a regression
     values: FloatArray  # (rules, queries, classes or targets); the last is 0 if not asked for
 
     @classmethod
     def blank(
         cls, n_rules: int, n_queries: int, width: int, has_classes: bool, probabilities: bool
     ) -> Self:
-        winners = np.empty((n_rules, n_queries if has_classes else 0), np.int64)
+        winners = np.empty((n_rules if has_classes else 0, n_queries), np.int64)
         winners.fill(-1)
         if has_classes:
             return cls(winners, np.zeros((n_rules, n_queries, width if probabilities else 0)))

@@ -54,7 +54,7 @@ def declare(totals: FloatArray, has_classes: bool, probabilities: bool) -> tuple
     """The outcome under one rule, and which queries are tied and must be counted from ballots."""
     if not has_classes:
         means = totals[:, 1:] / totals[:, :1]
-        return Outcome(np.empty((1, 0), np.int64), means[None]), np.zeros(len(totals), bool)
+        return Outcome(np.empty((0, len(means)), np.int64), means[None]), np.zeros(len(totals), bool)
     leading = totals >= totals.max(axis=1, keepdims=True) * (1 - TIE_TOLERANCE)
     values = totals / totals.sum(axis=1, keepdims=True) if probabilities else totals[:, :0]
     return Outcome(totals.argmax(axis=1)[None], values[None]), leading.sum(axis=1) > 1

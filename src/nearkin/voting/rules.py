@@ -69,12 +69,6 @@ def make_rule(
     seed: int = 0,
 ) -> Rule:
     """Check a user's settings. An `n_neighbors` of 0 or "all" lets every row vote."""
-    if isinstance(n_neighbors, str) and n_neighbors == "all":
-        n_neighbors = 0
-    if not isinstance(n_neighbors, (int, Integral)) or n_neighbors < 0:
-        raise InputError(
-            f'n_neighbors must be a positive whole number or "all", not {n_neighbors!r}.'
-        )
     if weights is None:
         weights = "uniform"
     if not callable(weights):
@@ -83,7 +77,18 @@ def make_rule(
         raise InputError(f"temperature must be a positive number, not {temperature!r}.")
     _check_choice("ties", ties, TIES)
     _check_choice("tie_break", tie_break, TIE_BREAKS)
-    return Rule(int(n_neighbors) or None, weights, float(temperature), ties, tie_break, seed)
+    return Rule(check_neighbour_count(n_neighbors), weights, float(temperature), ties, tie_break, seed)
+
+
+def check_neighbour_count(n_neighbors: Any) -> int | None:
+    """A user's `n_neighbors` as a positive number, or None for all rows."""
+    if isinstance(n_neighbors, str) and n_neighbors == "all":
+        n_neighbors = 0
+    if not isinstance(n_neighbors, (int, Integral)) or n_neighbors < 0:
+        raise InputError(
+            f'n_neighbors must be a positive whole number or "all", not {n_neighbors!r}.'
+        )
+    return int(n_neighbors) or None
 
 
 def _check_choice(name: str, value: object, choices: Collection[str]) -> None:

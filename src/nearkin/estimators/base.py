@@ -1,0 +1,141 @@
+"""What every estimator shares: input conventions and the index of the training rows."""
+
+from collections.abc import Callable
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn import get_config
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from nearkin.arrays import Array, BoolArray, IntArray
+from nearkin.errors import InputError
+from nearkin.search import Index, resolve_metric
+from nearkin.search.threads import thread_count
+from nearkin.voting.rules import check_neighbour_count
+
+_ALGORITHMS = ("auto", "ball_tree", "kd_tree", "brute")
+
+
+class NeighborsBase(BaseEstimator):  # type: ignore[misc]
+    """An estimator that searches its training rows.
+
+    Rows of weight 0 are kept out of the index, so its row numbers can differ from the user's:
+    `_indexed_rows` then translates them.
+    """
+
+    algorithm: str
+    leaf_size: int
+    metric: Any
+    metric_params: dict[str, Any] | None
+    n_jobs: int | None
+    p: float
+
+    def _as_rows(self, X: Any, *, reset: bool) -> Array:
+        """`X` as a numeric matrix. The index checks the values."""
+        # scikit-learn's validation takes longer than a whole one-row prediction.
+        if (
+            type(X) is np.ndarray
+            and X.ndim == 2
+            and X.size
+            and X.dtype.kind in "fiub"
+            and not hasattr(self, "feature_names_in_")
+        ):
+            if reset:
+                self.n_features_in_ = X.shape[1]
+            if X.shape[1] == self.n_features_in_:
+                return X
+        try:
+            rows: Array = validate_data(self, X, reset=reset, ensure_all_finite=False)
+        except ValueError as error:
+            raise InputError(str(error)) from error
+        return rows
+
+    def _fit_index(self, X: Array, wanted: BoolArray | None = None) -> None:
+        if self.algorithm not in _ALGORITHMS:
+            raise InputError(
+                f"algorithm must be one of {', '.join(_ALGORITHMS)}; not {self.algorithm!r}."
+            )
+        if not isinstance(self.leaf_size, Integral) or self.leaf_size < 1:
+            raise InputError(f"leaf_size must be a positive whole number, not {self.leaf_size!r}.")
+        params = dict(self.metric_params or {})
+        p = params.get("p", self.p)
+        metric = resolve_metric(self.metric, p=p, params=params)
+        self._indexed_rows: IntArray | None = None
+        if wanted is None:
+            self._index = Index(X, metric, threads=self._threads)
+        else:
+            self._indexed_rows, self._set_aside = np.flatnonzero(wanted), X[~wanted]
+            try:
+                self._index = Index(X[wanted], metric, threads=self._threads)
+            except InputError:
+                Index(X, metric)  # fails too, and names the row by the user's numbering
+                raise
+        self.n_samples_fit_ = len(X)
+        self.effective_metric_, self.effective_metric_params_ = _effective(self.metric, p, params)
+
+    @property
+    def _threads(self) -> int | None:
+        return None if self.n_jobs is None else thread_count(self.n_jobs)
+
+    def _answer(self, X: Any, ask: Callable[[Array | None], list[Array]]) -> list[Array]:
+        """Arrays with a line for each row of `X`, or for each training row if it is None."""
+        if not hasattr(self, "_index"):
+            check_is_fitted(self, "n_samples_fit_")
+        if X is not None:
+            return ask(self._as_rows(X, reset=False))
+        if self._indexed_rows is None:
+            return ask(None)
+        others = np.delete(np.arange(self.n_samples_fit_), self._indexed_rows)
+        order = np.argsort(np.concatenate([self._indexed_rows, others]))
+        answers = zip(ask(None), ask(self._set_aside), strict=True)
+        return [np.concatenate(parts)[order] for parts in answers]
+
+
+class KNeighborsBase(NeighborsBase):
+    """An estimator that finds a fixed number of neighbours."""
+
+    n_neighbors: int | str
+
+    def kneighbors(
+        self, X: Any = None, n_neighbors: int | str | None = None, return_distance: bool = True
+    ) -> Any:
+        """The distances to the nearest training rows, and their row numbers, nearest first.
+
+        Equal distances come in row order. With `X=None`, each training row is a query and is
+        not its own neighbour.
+        """
+        wanted = check_neighbour_count(self.n_neighbors if n_neighbors is None else n_neighbors)
+
+        def nearest(Q: Array | None) -> list[Array]:
+            k = wanted or self._index.n_rows - (X is None)
+            distances, rows = self._index.nearest(Q, k, threads=self._threads)
+            return [distances, rows if self._indexed_rows is None else self._indexed_rows[rows]]
+
+        distances, rows = self._answer(X, nearest)
+        return (distances, rows) if return_distance else rows
+
+    def kneighbors_graph(
+        self, X: Any = None, n_neighbors: int | str | None = None, mode: str = "connectivity"
+    ) -> Any:
+        """`kneighbors` as a sparse CSR matrix, of ones or, with `mode="distance"`, of distances."""
+        if mode not in ("connectivity", "distance"):
+            raise InputError(f'mode must be "connectivity" or "distance", not {mode!r}.')
+        distances, rows = self.kneighbors(X, n_neighbors)
+        values = distances.ravel() if mode == "distance" else np.ones(rows.size)
+        offsets = np.arange(0, rows.size + 1, rows.shape[1])
+        as_array = get_config()["sparse_interface"] == "sparray"
+        csr = sparse.csr_array if as_array else sparse.csr_matrix
+        return csr((values, rows.ravel(), offsets), shape=(len(rows), self.n_samples_fit_))
+
+
+def _effective(metric: Any, p: float, params: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """The metric and its parameters as scikit-learn reports them."""
+    if metric != "minkowski":
+        return metric, params
+    name = {1: "manhattan", 2: "euclidean", np.inf: "chebyshev"}.get(p)
+    if name and params.get("w") is None:
+        return name, {}
+    return metric, {"w": None, **params, "p": p}

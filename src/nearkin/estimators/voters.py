@@ -1,0 +1,135 @@
+"""Fitting and predicting for estimators that vote, whichever rows they let vote."""
+
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.class_weight import compute_sample_weight
+
+from nearkin.arrays import Array, BoolArray, FloatArray
+from nearkin.errors import InputError
+from nearkin.estimators.base import NeighborsBase
+from nearkin.estimators.targets import as_labels, as_numbers, as_targets, as_weights, encode
+from nearkin.voting import Electorate, Outcome, Rule, vote_each
+
+
+class Voter(MultiOutputMixin, NeighborsBase):  # type: ignore[misc]
+    """An index, and what its rows vote for."""
+
+    _electorates: list[Electorate]
+
+    def _rule(self, **changes: Any) -> Rule:
+        """The checked settings of the vote, with any changes to the parameters."""
+        raise NotImplementedError
+
+    def _vote(self, Q: Array | None, rules: list[Rule], probabilities: bool) -> list[Outcome]:
+        """An outcome for each electorate."""
+        return vote_each(
+            self._index,
+            self._electorates,
+            Q,
+            rules,
+            probabilities=probabilities,
+            threads=self._threads,
+        )
+
+    def _fit_voters(self, X: Array, weights: FloatArray | None) -> BoolArray | slice:
+        """Index the rows that have a vote, and return which they are."""
+        self._rule()
+        if weights is None or weights.all():
+            self._fit_index(X)
+            return slice(None)
+        if not weights.any():
+            raise InputError("Every row's weight is zero. Give at least one a positive weight.")
+        self._fit_index(X, weights > 0)
+        return weights > 0
+
+
+class ClassVoter(ClassifierMixin, Voter):  # type: ignore[misc]
+    """A classifier with an electorate for each output."""
+
+    class_weight: Any
+    random_state: Any
+    tie_break: str
+    _drawn_seed = 0
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Index a copy of the rows. A weight multiplies a row's vote; 0 leaves the row out."""
+        X = self._as_rows(X, reset=True)
+        y = as_labels(y, len(X))
+        outputs = [encode(labels) for labels in y.reshape(len(y), -1).T]
+        weights = as_weights(sample_weight, len(X))
+        balanced = isinstance(self.class_weight, str) and self.class_weight == "balanced"
+        if self.class_weight is not None and not balanced:
+            weights = _weigh_classes(self.class_weight, y) * (1 if weights is None else weights)
+        kept = self._fit_voters(X, weights)
+        weights = None if weights is None else weights[kept]
+        self._electorates = [
+            Electorate.of_classes(codes[kept], len(classes), weights, self._index.leaders, balanced)
+            for classes, codes in outputs
+        ]
+        self.outputs_2d_ = y.ndim == 2
+        self.classes_: Any = [classes for classes, _ in outputs] if y.ndim == 2 else outputs[0][0]
+        if self.tie_break == "random" and not isinstance(self.random_state, Integral):
+            self._drawn_seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """The winning class of each row. With `X=None`, of each training row, itself left out."""
+        winners = self._answer(
+            X, lambda Q: [outcome.winners[0] for outcome in self._vote(Q, [self._rule()], False)]
+        )
+        if self.outputs_2d_:
+            return np.stack([*map(np.take, self.classes_, winners)], axis=1)
+        labels: Array = self.classes_[winners[0]]
+        return labels
+
+    def predict_proba(self, X: Any) -> Any:
+        """Each class's share of the vote, in the order of `classes_`; a list for many outputs."""
+        shares = self._answer(
+            X, lambda Q: [outcome.values[0] for outcome in self._vote(Q, [self._rule()], True)]
+        )
+        return shares if self.outputs_2d_ else shares[0]
+
+    @property
+    def _seed(self) -> int:
+        if self.random_state is not None and isinstance(self.random_state, Integral):
+            return int(self.random_state) % 2**62
+        return self._drawn_seed
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
+
+class NumberVoter(RegressorMixin, Voter):  # type: ignore[misc]
+    """A regressor with one electorate for all outputs."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Index a copy of the rows. A weight multiplies a row's vote; 0 leaves the row out."""
+        X = self._as_rows(X, reset=True)
+        y = as_numbers(as_targets(y, len(X)), "y")
+        weights = as_weights(sample_weight, len(X))
+        kept = self._fit_voters(X, weights)
+        weights = None if weights is None else weights[kept]
+        self._electorates = [Electorate.of_numbers(y[kept], weights, self._index.leaders)]
+        self._outputs_2d = y.ndim == 2
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """The neighbours' mean target. With `X=None`, for each training row, itself left out."""
+        (means,) = self._answer(X, lambda Q: [self._vote(Q, [self._rule()], False)[0].values[0]])
+        return means if self._outputs_2d else means[:, 0]
+
+
+def _weigh_classes(class_weight: Any, y: Array) -> FloatArray:
+    try:
+        weights = as_numbers(compute_sample_weight(class_weight, y), "class_weight")
+    except ValueError as error:
+        raise InputError(str(error)) from error
+    if weights.min() < 0:
+        raise InputError(f"class_weight {class_weight} has a negative weight. Use 0 or more.")
+    return weights
