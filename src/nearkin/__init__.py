@@ -5,6 +5,11 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from nearkin.errors import InputError as InputError
+    from nearkin.estimators.kneighbors import KNeighborsClassifier as KNeighborsClassifier
+    from nearkin.estimators.kneighbors import KNeighborsRegressor as KNeighborsRegressor
+    from nearkin.estimators.splitter import StratifiedFolds as StratifiedFolds
+    from nearkin.estimators.tuning import KNeighborsSearchCV as KNeighborsSearchCV
+    from nearkin.estimators.unsupervised import NearestNeighbors as NearestNeighbors
     from nearkin.tables.reading import read_table as read_table
 
 __version__ = "0.1.0"
@@ -12,6 +17,11 @@ __version__ = "0.1.0"
 # Names load on first use, so that `import nearkin` costs nothing.
 _HOMES = {
     "InputError": "nearkin.errors",
+    "KNeighborsClassifier": "nearkin.estimators.kneighbors",
+    "KNeighborsRegressor": "nearkin.estimators.kneighbors",
+    "KNeighborsSearchCV": "nearkin.estimators.tuning",
+    "NearestNeighbors": "nearkin.estimators.unsupervised",
+    "StratifiedFolds": "nearkin.estimators.splitter",
     "read_table": "nearkin.tables.reading",
 }
 __all__ = list(_HOMES)

@@ -1,10 +1,13 @@
 """What every estimator shares: input conventions and the index of the training rows."""
 
+import warnings
 from collections.abc import Callable
 from numbers import Integral
 from typing import Any
 
+import narwhals as nw
 import numpy as np
+from narwhals.dependencies import is_into_dataframe
 from scipy import sparse
 from sklearn import get_config
 from sklearn.base import BaseEstimator
@@ -13,7 +16,6 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from nearkin.arrays import Array, BoolArray, IntArray
 from nearkin.errors import InputError
 from nearkin.search import Index, resolve_metric
-from nearkin.search.threads import thread_count
 from nearkin.voting.rules import check_neighbour_count
 
 _ALGORITHMS = ("auto", "ball_tree", "kd_tree", "brute")
@@ -32,6 +34,9 @@ class NeighborsBase(BaseEstimator):  # type: ignore[misc]
     metric_params: dict[str, Any] | None
     n_jobs: int | None
     p: float
+    n_samples_fit_: int
+    _index: Index
+    _set_aside: Array
 
     def _as_rows(self, X: Any, *, reset: bool) -> Array:
         """`X` as a numeric matrix. The index checks the values."""
@@ -51,6 +56,8 @@ class NeighborsBase(BaseEstimator):  # type: ignore[misc]
             rows: Array = validate_data(self, X, reset=reset, ensure_all_finite=False)
         except ValueError as error:
             raise InputError(str(error)) from error
+        if rows.dtype.kind == "f" and is_into_dataframe(X):
+            _warn_of_blurred_integers(nw.from_native(X, eager_only=True))
         return rows
 
     def _fit_index(self, X: Array, wanted: BoolArray | None = None) -> None:
@@ -65,20 +72,16 @@ class NeighborsBase(BaseEstimator):  # type: ignore[misc]
         metric = resolve_metric(self.metric, p=p, params=params)
         self._indexed_rows: IntArray | None = None
         if wanted is None:
-            self._index = Index(X, metric, threads=self._threads)
+            self._index = Index(X, metric, threads=self.n_jobs)
         else:
             self._indexed_rows, self._set_aside = np.flatnonzero(wanted), X[~wanted]
             try:
-                self._index = Index(X[wanted], metric, threads=self._threads)
+                self._index = Index(X[wanted], metric, threads=self.n_jobs)
             except InputError:
                 Index(X, metric)  # fails too, and names the row by the user's numbering
                 raise
         self.n_samples_fit_ = len(X)
         self.effective_metric_, self.effective_metric_params_ = _effective(self.metric, p, params)
-
-    @property
-    def _threads(self) -> int | None:
-        return None if self.n_jobs is None else thread_count(self.n_jobs)
 
     def _answer(self, X: Any, ask: Callable[[Array | None], list[Array]]) -> list[Array]:
         """Arrays with a line for each row of `X`, or for each training row if it is None."""
@@ -111,7 +114,7 @@ class KNeighborsBase(NeighborsBase):
 
         def nearest(Q: Array | None) -> list[Array]:
             k = wanted or self._index.n_rows - (X is None)
-            distances, rows = self._index.nearest(Q, k, threads=self._threads)
+            distances, rows = self._index.nearest(Q, k, threads=self.n_jobs)
             return [distances, rows if self._indexed_rows is None else self._indexed_rows[rows]]
 
         distances, rows = self._answer(X, nearest)
@@ -129,6 +132,17 @@ class KNeighborsBase(NeighborsBase):
         as_array = get_config()["sparse_interface"] == "sparray"
         csr = sparse.csr_array if as_array else sparse.csr_matrix
         return csr((values, rows.ravel(), offsets), shape=(len(rows), self.n_samples_fit_))
+
+
+def _warn_of_blurred_integers(frame: nw.DataFrame[Any]) -> None:
+    """Beside a column of floats, integers are converted before the index can see them."""
+    for column in frame.iter_columns():
+        if column.dtype in (nw.Int64, nw.UInt64) and not column.is_between(-(2**53), 2**53).all():
+            warnings.warn(
+                f"There are integers beyond 2**53 in column {column.name!r}, which float64 cannot "
+                "all tell apart. Subtract an offset from that column first.",
+                stacklevel=4,
+            )
 
 
 def _effective(metric: Any, p: float, params: dict[str, Any]) -> tuple[Any, dict[str, Any]]:

@@ -23,12 +23,16 @@ class StratifiedFolds(BaseCrossValidator):  # type: ignore[misc]
     [35, 34, 34, 34, 34]
     """
 
-    def __init__(self, n_splits: int = 5, *, shuffle: bool = False, random_state: Any = None) -> None:
+    def __init__(
+        self, n_splits: int = 5, *, shuffle: bool = False, random_state: Any = None
+    ) -> None:
         self.n_splits = n_splits
         self.shuffle = shuffle
         self.random_state = random_state
 
-    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[IntArray, IntArray]]:
+    def split(
+        self, X: Any, y: Any = None, groups: Any = None
+    ) -> Iterator[tuple[IntArray, IntArray]]:
         """The training and test row numbers of each fold. `groups` is ignored."""
         labels = as_labels(y, X.shape[0] if hasattr(X, "shape") else len(X))
         if labels.ndim != 1:

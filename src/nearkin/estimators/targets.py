@@ -16,6 +16,8 @@ def as_targets(y: Any, n_rows: int) -> Array:
     if y is None:
         raise InputError("This estimator requires y to be passed, but the target y is None.")
     targets = np.asarray(y.toarray() if hasattr(y, "toarray") else y)
+    if targets.dtype.kind == "U" and isinstance(y, list | tuple) and (targets == "nan").any():
+        targets = np.array(y, object)  # NumPy has spelled out a gap among the words
     if targets.ndim not in (1, 2) or len(targets) != n_rows or not targets.size:
         raise InputError(
             f"X and y have inconsistent numbers of samples: X has {n_rows} rows, "

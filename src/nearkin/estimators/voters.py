@@ -32,7 +32,7 @@ class Voter(MultiOutputMixin, NeighborsBase):  # type: ignore[misc]
             Q,
             rules,
             probabilities=probabilities,
-            threads=self._threads,
+            threads=self.n_jobs,
         )
 
     def _fit_voters(self, X: Array, weights: FloatArray | None) -> BoolArray | slice:

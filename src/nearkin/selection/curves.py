@@ -46,5 +46,7 @@ def score_rules(
         outcome = vote(
             index, electorate, Q, chosen, probabilities=scorer.needs_probabilities, threads=threads
         )
-        scores[slots] = scorer.score(truth, outcome, np.ones(len(truth)) if weights is None else weights)
+        scores[slots] = scorer.score(
+            truth, outcome, np.ones(len(truth)) if weights is None else weights
+        )
     return scores

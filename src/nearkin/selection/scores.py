@@ -38,12 +38,13 @@ def _mean_of(by_row: RowScore, for_classes: bool, needs_probabilities: bool = Fa
 
 
 def _hits(truth: Array, outcome: Outcome) -> Array:
-    return np.equal(outcome.winners, truth)
+    return np.asarray(outcome.winners == truth)
 
 
 def _log_likelihoods(truth: Array, outcome: Outcome) -> Array:
     epsilon = np.finfo(np.float64).eps
-    return np.log(np.clip(outcome.values[:, np.arange(len(truth)), truth], epsilon, 1 - epsilon))
+    given = outcome.values[:, np.arange(len(truth)), truth]
+    return np.asarray(np.log(given.clip(epsilon, 1 - epsilon)))
 
 
 def _brier_gains(truth: Array, outcome: Outcome) -> Array:
@@ -122,11 +123,11 @@ def _auc_in_pairs(
 
 
 def _negative_squares(truth: Array, outcome: Outcome) -> Array:
-    return np.negative(np.square(outcome.values - truth).mean(axis=2))
+    return np.asarray(-np.square(outcome.values - truth).mean(axis=2))
 
 
 def _negative_gaps(truth: Array, outcome: Outcome) -> Array:
-    return np.negative(np.abs(outcome.values - truth).mean(axis=2))
+    return np.asarray(-np.abs(outcome.values - truth).mean(axis=2))
 
 
 def _mean_squares(errors: FloatArray, weights: FloatArray) -> FloatArray:
@@ -134,7 +135,7 @@ def _mean_squares(errors: FloatArray, weights: FloatArray) -> FloatArray:
 
 
 def _negative_rmse(truth: Array, outcome: Outcome, weights: FloatArray) -> FloatArray:
-    return np.negative(np.sqrt(_mean_squares(outcome.values - truth, weights)).mean(axis=1))
+    return np.asarray(-np.sqrt(_mean_squares(outcome.values - truth, weights)).mean(axis=1))
 
 
 def _r2(truth: Array, outcome: Outcome, weights: FloatArray) -> FloatArray:

@@ -1,11 +1,11 @@
 """Neighbourhoods that carry their votes with them."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from nearkin.arrays import BoolArray, FloatArray, IntArray
+from nearkin.arrays import Array, BoolArray, FloatArray, IntArray
 from nearkin.kernels.voting.weights import Seating, find_tiers
 from nearkin.voting.rules import key_tolerance
 
@@ -23,7 +23,7 @@ class Ballots(NamedTuple):
     rows: IntArray
     counts: IntArray
     weights: FloatArray
-    choices: IntArray | FloatArray
+    choices: Array
     power: float
     n_columns: int
 
@@ -62,10 +62,10 @@ def merge(parts: Sequence[Ballots], reach: int | None = None) -> Ballots:
     Only the `reach` nearest rows are kept, with any that more parts could bring into a tie with
     the last of them, so merging in any order gives the same vote.
     """
-    joined = parts[0]._replace(
-        offsets=np.sum([part.offsets for part in parts], axis=0),
-        **{name: np.concatenate([getattr(part, name) for part in parts]) for name in _PER_ENTRY},
-    )
+    entries: dict[str, Any] = {
+        name: np.concatenate([getattr(part, name) for part in parts]) for name in _PER_ENTRY
+    }
+    joined = parts[0]._replace(offsets=np.sum([part.offsets for part in parts], axis=0), **entries)
     owners = np.concatenate([part.owners for part in parts])
     merged = joined.reorder(np.lexsort((joined.rows, joined.keys, owners)))
     if reach is None:

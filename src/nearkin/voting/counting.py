@@ -157,7 +157,7 @@ def _custom_pulls(
         starts = np.cumsum(seats[chosen]) - seats[chosen]
         by_seat = _checked_weights(function(table), table.shape)
         pulls[tiers[chosen]] = np.add.reduceat(by_seat.ravel(), starts) / seats[chosen]
-    return pulls[np.flatnonzero(opens_tier)[np.cumsum(opens_tier) - 1]]
+    return np.asarray(pulls[opens_tier][np.cumsum(opens_tier) - 1])
 
 
 def _checked_weights(returned: Array, shape: tuple[int, ...]) -> FloatArray:
@@ -168,7 +168,9 @@ def _checked_weights(returned: Array, shape: tuple[int, ...]) -> FloatArray:
             "Return one weight for each distance."
         )
     if not (weights >= 0).all():
-        raise InputError("The weights function returned a negative weight or NaN. Return 0 or more.")
+        raise InputError(
+            "The weights function returned a negative weight or NaN. Return 0 or more."
+        )
     if not weights.any(axis=1).all():
         raise InputError(
             "The weights function gave all neighbours of a query zero weights. "

@@ -12,7 +12,7 @@ from nearkin.voting.ballots import Ballots
 
 
 class Blocs(NamedTuple):
-    """Sets of identical rows that vote alike. A leader's are `starts[leader]:starts[leader + 1]`."""
+    """Sets of identical rows that vote alike. A leader's blocs begin at `starts[leader]`."""
 
     starts: IntArray
     rows: IntArray

@@ -50,11 +50,15 @@ def merge_totals(parts: list[Totals], power: float, rule: Rule) -> Totals:
     return Totals(nearest, np.einsum("qp,pqc->qc", scales, [part.totals for part in parts]))
 
 
-def declare(totals: FloatArray, has_classes: bool, probabilities: bool) -> tuple[Outcome, BoolArray]:
+def declare(
+    totals: FloatArray, has_classes: bool, probabilities: bool
+) -> tuple[Outcome, BoolArray]:
     """The outcome under one rule, and which queries are tied and must be counted from ballots."""
     if not has_classes:
         means = totals[:, 1:] / totals[:, :1]
-        return Outcome(np.empty((0, len(means)), np.int64), means[None]), np.zeros(len(totals), bool)
+        return Outcome(np.empty((0, len(means)), np.int64), means[None]), np.zeros(
+            len(totals), bool
+        )
     leading = totals >= totals.max(axis=1, keepdims=True) * (1 - TIE_TOLERANCE)
     values = totals / totals.sum(axis=1, keepdims=True) if probabilities else totals[:, :0]
     return Outcome(totals.argmax(axis=1)[None], values[None]), leading.sum(axis=1) > 1

@@ -52,12 +52,14 @@ def vote_each(
             for outcome, part in zip(outcomes, parts, strict=True):
                 outcome.put(slots, queries, part)
 
-        visit_votes(index, electorates, Q, chosen, store, probabilities=probabilities, threads=threads)
+        visit_votes(
+            index, electorates, Q, chosen, store, probabilities=probabilities, threads=threads
+        )
 
     unlimited = [rule.k is None for rule in rules]
     if any(unlimited) and not all(unlimited):
         for slots in np.flatnonzero(unlimited), np.flatnonzero(np.logical_not(unlimited)):
-            poll(slots, [rules[slot] for slot in slots])
+            poll(slots, [rules[slot] for slot in slots.tolist()])
     else:
         poll(_ALL, rules)
     return outcomes
@@ -101,7 +103,9 @@ def vote_shares(index: Index, electorate: Electorate, Q: Array | None, rule: Rul
 
 
 def _blank(electorate: Electorate, n_rules: int, n_queries: int, probabilities: bool) -> Outcome:
-    return Outcome.blank(n_rules, n_queries, electorate.width, electorate.has_classes, probabilities)
+    return Outcome.blank(
+        n_rules, n_queries, electorate.width, electorate.has_classes, probabilities
+    )
 
 
 class _Poll:
@@ -118,6 +122,7 @@ class _Poll:
         self.series = into_series(rules)
         self.reach = max(rule.reach(self.n_voters) for rule in rules)
         self.is_random = any(series.rule.tie_break == "random" for series in self.series)
+        self.own_points = index.points() if self.is_random and Q is None else None
 
     def count_nearest(self, electorate: Electorate, found: Neighbourhoods) -> Outcome:
         outcome = _blank(electorate, len(self.rules), len(found.queries), self.probabilities)
@@ -161,9 +166,9 @@ class _Poll:
         ballots: Ballots,
         series: Sequence[Series],
     ) -> None:
-        rows = None
-        if self.is_random:
-            rows = (self.index.data if self.Q is None else self.Q)[queries]
+        rows = None if self.own_points is None else self.own_points[queries]
+        if self.is_random and self.Q is not None:
+            rows = self.index.metric.points(self.Q[queries])
         if self.leave_out:
             own = electorate.choices[queries]
             count_into(outcome, ballots, series, electorate.class_counts, rows, own)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 from nearkin.arrays import Array, FloatArray
 from nearkin.errors import InputError
 from nearkin.kernels.voting import tally, weights
+from nearkin.kernels.voting.weights import Weighting
 from nearkin.search import TIE_TOLERANCE
 
 Weights: TypeAlias = str | Callable[[FloatArray], Array]
@@ -47,10 +48,10 @@ class Rule(NamedTuple):
             return n_rows
         return self.k + 1 if self.weights in KERNELS and self.k < n_rows else self.k
 
-    def weighting(self, power: float, n_columns: int) -> weights.Weighting:
+    def weighting(self, power: float, n_columns: int) -> Weighting:
         """The weighting as kernels take it. A callable is applied before they run."""
         scheme = WEIGHTINGS[self.weights] if isinstance(self.weights, str) else weights.UNIFORM
-        return weights.Weighting(
+        return Weighting(
             scheme, float(self.temperature), float(power), key_tolerance(power), n_columns
         )
 
@@ -77,7 +78,9 @@ def make_rule(
         raise InputError(f"temperature must be a positive number, not {temperature!r}.")
     _check_choice("ties", ties, TIES)
     _check_choice("tie_break", tie_break, TIE_BREAKS)
-    return Rule(check_neighbour_count(n_neighbors), weights, float(temperature), ties, tie_break, seed)
+    return Rule(
+        check_neighbour_count(n_neighbors), weights, float(temperature), ties, tie_break, seed
+    )
 
 
 def check_neighbour_count(n_neighbors: Any) -> int | None:

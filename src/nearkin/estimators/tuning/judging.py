@@ -31,6 +31,7 @@ class Judge:
         self.model = model
         self.weights = None if weights is None else np.asarray(weights, np.float64)
         self.classes: list[Array] = []
+        self.truth: Array
         if is_classifier(model):
             self.y = as_labels(y, n_rows)
             encoded = [encode(labels) for labels in self.y.reshape(n_rows, -1).T]
@@ -133,7 +134,7 @@ class _Replay(BaseEstimator):  # type: ignore[misc]
             self.classes_ = judge.classes if judge.y.ndim == 2 else judge.classes[0]
 
     def predict(self, X: None) -> Array:
-        table = self.outcomes[0].values[self.slot]
+        table: Array = self.outcomes[0].values[self.slot]
         if self.judge.classes:
             winners = (outcome.winners[self.slot] for outcome in self.outcomes)
             table = np.stack([*map(np.take, self.judge.classes, winners)], axis=1)

@@ -66,7 +66,8 @@ def plan(estimator: Any, candidates: list[Params], n_jobs: int | None) -> list[S
             ]
             rules = [model._rule(**change) for change in changes]
             # Fitting checks the model's own vote, which the grid may be there to replace.
-            vars(model).update(changes[0])
+            for name, value in changes[0].items():
+                setattr(model, name, value)
             searches.append(Search(model, slots, changes, rules))
         stages.append(Stage(configured[:-1] if prefix and len(configured) > 1 else None, searches))
     return stages

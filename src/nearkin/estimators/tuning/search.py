@@ -102,14 +102,18 @@ class KNeighborsSearchCV(GridSearchCV):  # type: ignore[misc]
         folds = LeaveOneOut().split(judge.y) if pool else self._split(X, judge, groups)
         self.n_splits_ = len(judge.y) if pool else len(folds)
         trials = Trials(X, judge, fit_params, prefix, len(candidates), self.n_splits_)
-        if pool and not (any(stage.head for stage in stages) or judge.opaque or self.return_train_score):
+        if pool and not (
+            any(stage.head for stage in stages) or judge.opaque or self.return_train_score
+        ):
             for stage in stages:
                 for search in stage.searches:
                     trials.leave_one_out(search)
             return trials
         for fold, (train, test) in enumerate(folds):
             for stage in stages:
-                trials.run_fold(stage, fold, train, test, on_train=self.return_train_score, pool=pool)
+                trials.run_fold(
+                    stage, fold, train, test, on_train=self.return_train_score, pool=pool
+                )
         trials.score_pooled()
         return trials
 
@@ -140,7 +144,10 @@ class KNeighborsSearchCV(GridSearchCV):  # type: ignore[misc]
             )
         if trials.too_large:
             prefix, model = final_step(self.estimator)
-            ks = {candidates[i].get(f"{prefix}n_neighbors", model.n_neighbors) for i in trials.too_large}
+            ks = {
+                candidates[i].get(f"{prefix}n_neighbors", model.n_neighbors)
+                for i in trials.too_large
+            }
             listed = ", ".join(map(str, sorted(ks))) if len(ks) < 6 else f"{min(ks)} to {max(ks)}"
             problem = f"n_neighbors={listed} is more than the rows that some fold trains on"
             if len(trials.too_large) == len(candidates):

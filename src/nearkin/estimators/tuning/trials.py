@@ -86,7 +86,9 @@ class Trials:
         """All the folds of a bare estimator from one search."""
         started = perf_counter()
         try:
-            search.model.fit(self.X, self.judge.y, **self._params_for(np.arange(len(self.judge.y)))[1])
+            search.model.fit(
+                self.X, self.judge.y, **self._params_for(np.arange(len(self.judge.y)))[1]
+            )
         except ValueError as error:
             self.failures.append(error)
             return

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nearkin.arrays import FloatArray, IntArray
-from nearkin.kernels.jit import inline, kernel
+from nearkin.kernels.jit import inline, kernel, subroutine
 from nearkin.kernels.voting.weights import (
     TRIANGULAR,
     Seating,
@@ -52,7 +52,7 @@ def _keep_best(classes: IntArray, n_tied: int) -> int:
     return kept
 
 
-@kernel
+@subroutine
 def _break_tie(
     contest: Contest, query: int, first: int, stop: int, classes: IntArray, n_tied: int
 ) -> int:
