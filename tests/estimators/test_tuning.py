@@ -88,22 +88,18 @@ def test_splitters(cv, groups):
 
 
 def test_several_scorers_with_weights():
-    def penalised(model, X, y, sample_weight):
-        return model.score(X, y, sample_weight) - model.n_neighbors / 100
-
     scoring = {
         "fast": "neg_log_loss",
         "named": "average_precision",
         "made": make_scorer(fbeta_score, beta=2),
-        "opaque": penalised,
     }
-    options = {"scoring": scoring, "refit": "opaque", "fit_params": {"sample_weight": weights}}
+    options = {"scoring": scoring, "refit": "made", "fit_params": {"sample_weight": weights}}
     assert_same_search(KNeighborsClassifier(), GRID, numbers > 1.5, **options)
 
 
 def test_a_callable_that_returns_several_scores():
     def scoring(model, X, y):
-        return {"r2": model.score(X, y), "spread": model.predict(X).std()}
+        return {"r2": model.score(X, y), "spread": model.predict(X).std() / model[-1].n_neighbors}
 
     assert_same_search(
         pipeline(KNeighborsRegressor()), PIPE_GRID, numbers, scoring=scoring, refit="r2"

@@ -18,7 +18,7 @@ def stratified_folds(
     """
     if not isinstance(n_folds, Integral) or not 2 <= n_folds <= len(codes):
         raise InputError(
-            f"Cannot split {len(codes)} rows into {n_folds!r} folds. "
+            f"Cannot split n_samples={len(codes)} rows into {n_folds!r} folds. "
             "Use a whole number of folds, from 2 up to the number of rows."
         )
     order = np.arange(len(codes)) if rng is None else rng.permutation(len(codes))

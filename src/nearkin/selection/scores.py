@@ -38,7 +38,8 @@ def _mean_of(by_row: RowScore, for_classes: bool, needs_probabilities: bool = Fa
 
 
 def _hits(truth: Array, outcome: Outcome) -> Array:
-    return np.asarray(outcome.winners == truth)
+    hits: BoolArray = outcome.winners == truth
+    return hits
 
 
 def _log_likelihoods(truth: Array, outcome: Outcome) -> Array:
@@ -51,7 +52,7 @@ def _brier_gains(truth: Array, outcome: Outcome) -> Array:
     n_classes = outcome.values.shape[2]
     expected = truth[:, None] == np.arange(n_classes)
     losses = np.array([np.square(values - expected).sum(axis=1) for values in outcome.values])
-    return -losses / (2 if n_classes == 2 else 1)
+    return np.asarray(-losses / (2 if n_classes == 2 else 1))
 
 
 def _by_class(labels: Array, weights: Array, n_classes: int) -> FloatArray:

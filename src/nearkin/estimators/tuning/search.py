@@ -74,6 +74,10 @@ class KNeighborsSearchCV(GridSearchCV):  # type: ignore[misc]
             self._deciding_metric(list(judge.scorers))
         candidates = list(ParameterGrid(self.param_grid))
         trials = self._run(X, judge, candidates, groups, fit_params)
+        if trials.failures and np.isnan(trials.table["fit_time"].sum(axis=1)).all():
+            # If the data is at fault, this names the row by the user's numbering, not a fold's.
+            self._fit_candidate(candidates[0], X, y, fit_params)
+            raise trials.failures[0]
         kept = self._report(trials, candidates)
         table = {name: values[kept] for name, values in trials.table.items()}
         self.cv_results_ = cv_results([candidates[slot] for slot in kept], table)
@@ -84,12 +88,19 @@ class KNeighborsSearchCV(GridSearchCV):  # type: ignore[misc]
             self._choose([name[5:] for name in table if name.startswith("test_")])
         if self.refit:
             started = perf_counter()
-            best = clone(self.estimator).set_params(**clone(self.best_params_, safe=False))
-            self.best_estimator_ = best.fit(X, y, **fit_params)
+            self.best_estimator_ = best = self._fit_candidate(self.best_params_, X, y, fit_params)
             self.refit_time_ = perf_counter() - started
             if hasattr(best, "feature_names_in_"):
                 self.feature_names_in_ = best.feature_names_in_
         return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = tags.target_tags.multi_output = True
+        return tags
+
+    def _fit_candidate(self, params: Params, X: Any, y: Any, fit_params: Params) -> Any:
+        return clone(self.estimator).set_params(**clone(params, safe=False)).fit(X, y, **fit_params)
 
     def _run(
         self, X: Any, judge: Judge, candidates: list[Params], groups: Any, fit_params: Params
@@ -101,7 +112,7 @@ class KNeighborsSearchCV(GridSearchCV):  # type: ignore[misc]
         pool = is_loo or (type(self.cv) is LeaveOneOut and judge.scores_single_rows)
         folds = LeaveOneOut().split(judge.y) if pool else self._split(X, judge, groups)
         self.n_splits_ = len(judge.y) if pool else len(folds)
-        trials = Trials(X, judge, fit_params, prefix, len(candidates), self.n_splits_)
+        trials = Trials(X, judge, fit_params, prefix, (len(candidates), self.n_splits_), pool)
         if pool and not (
             any(stage.head for stage in stages) or judge.opaque or self.return_train_score
         ):
@@ -111,9 +122,7 @@ class KNeighborsSearchCV(GridSearchCV):  # type: ignore[misc]
             return trials
         for fold, (train, test) in enumerate(folds):
             for stage in stages:
-                trials.run_fold(
-                    stage, fold, train, test, on_train=self.return_train_score, pool=pool
-                )
+                trials.run_fold(stage, fold, train, test, self.return_train_score)
         trials.score_pooled()
         return trials
 
@@ -133,8 +142,6 @@ class KNeighborsSearchCV(GridSearchCV):  # type: ignore[misc]
 
     def _report(self, trials: Trials, candidates: list[Params]) -> list[int]:
         """Tell of candidates that could not be scored, and return those that stay listed."""
-        if trials.failures and "fit_time" not in trials.table:
-            raise trials.failures[0]
         if trials.failures:
             warnings.warn(
                 f"{len(trials.failures)} fits failed, so their candidates score NaN. "

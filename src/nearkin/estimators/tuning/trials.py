@@ -2,79 +2,90 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from copy import copy
 from time import perf_counter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, get_tags
 
-from nearkin.arrays import Array, FloatArray, IntArray
+from nearkin.arrays import Array, FloatArray
 from nearkin.estimators.tuning.judging import Judge, Scores
 from nearkin.estimators.tuning.plan import Params, Search, Stage
 from nearkin.selection.curves import fitting
 from nearkin.voting import Outcome
 
 
+class Part(NamedTuple):
+    """Rows to score: their numbers, and their values before and after the transformers."""
+
+    name: str
+    rows: Array
+    raw: Any
+    transformed: Any
+
+
 class Trials:
-    """Collects `table`: for "test_<metric>", "fit_time" and the like, candidates by folds."""
+    """Collects `table`: for "test_<metric>", "fit_time" and the like, candidates by folds.
+
+    With `pool`, each fold tests one row, and `score_pooled` scores them all at the end.
+    """
 
     def __init__(
-        self, X: Any, judge: Judge, fit_params: Params, prefix: str, n_candidates: int, n_folds: int
+        self,
+        X: Any,
+        judge: Judge,
+        fit_params: Params,
+        prefix: str,
+        shape: tuple[int, int],
+        pool: bool,
     ) -> None:
         self.X, self.judge, self.fit_params, self.prefix = X, judge, fit_params, prefix
-        self.n_candidates = n_candidates
-        self.table: dict[str, FloatArray] = defaultdict(
-            lambda: np.full((n_candidates, n_folds), np.nan)
-        )
+        self.n_candidates, self.pool = shape[0], pool
+        self.table: dict[str, FloatArray] = defaultdict(lambda: np.full(shape, np.nan))
         self.too_large: set[int] = set()  # candidates whose k some fold cannot hold
         self.failures: list[ValueError] = []
         self._pooled: dict[tuple[int, ...], list[list[Outcome]]] = defaultdict(list)
 
-    def run_fold(
-        self, stage: Stage, fold: int, train: Array, test: Array, *, on_train: bool, pool: bool
-    ) -> None:
-        """Fit and score a stage's candidates. `pool` saves test predictions for `score_pooled`."""
+    def run_fold(self, stage: Stage, fold: int, train: Array, test: Array, on_train: bool) -> None:
+        """Fit a stage's transformers, then fit and score each of its searches."""
         started = perf_counter()
-        parts = {"test": test, "train": train} if on_train else {"test": test}
         head = clone(stage.head) if stage.head else None
-        is_square = get_tags(head or stage.searches[0].model).input_tags.pairwise
-        raw = {part: _take(self.X, rows) for part, rows in (parts | {"train": train}).items()}
-        if is_square:
-            raw = {part: _safe_indexing(X, train, axis=1) for part, X in raw.items()}
-        y, (head_params, model_params) = self.judge.y[train], self._params_for(train)
-        try:
-            X = head.fit_transform(raw["train"], y, **head_params) if head else raw["train"]
-            queries = {part: head.transform(raw[part]) if head else raw[part] for part in parts}
-        except ValueError as error:
-            self.failures.append(error)
-            return
-        head_time = (perf_counter() - started) / sum(len(each.slots) for each in stage.searches)
+        X, X_test, y = _take(self.X, train), _take(self.X, test), self.judge.y[train]
+        if get_tags(head or stage.searches[0].model).input_tags.pairwise:
+            X, X_test = (_safe_indexing(each, train, axis=1) for each in (X, X_test))
+        scored = [("test", test, X_test), *[("train", train, X)] * on_train]
+        head_params, model_params = self._params_for(train)
+        with self._noting_failure():
+            X = head.fit_transform(X, y, **head_params) if head else X
+            parts = [Part(*part, head.transform(part[2]) if head else part[2]) for part in scored]
+            head_time = (perf_counter() - started) / len(stage.searches)
+            for search in stage.searches:
+                with self._noting_failure():
+                    started = perf_counter()
+                    search.model.fit(X, y, **model_params)
+                    fitted = perf_counter()
+                    for part in parts:
+                        self._score(self._feasible(search, 0), head, part, fold)
+                    self._note_times(
+                        search, fold, head_time + fitted - started, perf_counter() - fitted
+                    )
 
-        for search in stage.searches:
+    def leave_one_out(self, search: Search) -> None:
+        """All the folds of a bare estimator from one search."""
+        n_rows = len(self.judge.y)
+        with self._noting_failure():
             started = perf_counter()
-            try:
-                search.model.fit(X, y, **model_params)
-            except ValueError as error:
-                self.failures.append(error)
-                continue
+            search.model.fit(self.X, self.judge.y, **self._params_for(np.arange(n_rows))[1])
             fitted = perf_counter()
-            search = self._feasible(search, search.model._index.n_rows)
-            if not search.slots:
-                continue
-            for part, rows in parts.items():
-                scores = self._score_opaque(search, head, raw[part], rows)
-                outcomes = self._predict(search, queries[part])
-                if pool and part == "test":
-                    self._pooled[tuple(search.slots)].append(outcomes)
-                else:
-                    scores |= self.judge.score(outcomes, rows)
-                for metric, values in scores.items():
-                    self.table[f"{part}_{metric}"][search.slots, fold] = values
-            self._note_times(search, fold, fitted - started, perf_counter() - fitted)
-            self.table["fit_time"][search.slots, fold] += head_time
+            search = self._feasible(search, 1)
+            if search.slots:
+                self._score_rows(search.slots, self._predict(search, None))
+                times = (fitted - started) / n_rows, (perf_counter() - fitted) / n_rows
+                self._note_times(search, slice(None), *times)
 
     def score_pooled(self) -> None:
         """Score the predictions saved from leaving out each row in turn."""
@@ -82,22 +93,12 @@ class Trials:
             if len(folds) == len(self.judge.y):
                 self._score_rows(list(slots), [*map(_join, zip(*folds, strict=True))])
 
-    def leave_one_out(self, search: Search) -> None:
-        """All the folds of a bare estimator from one search."""
-        started = perf_counter()
+    @contextmanager
+    def _noting_failure(self) -> Iterator[None]:
         try:
-            search.model.fit(
-                self.X, self.judge.y, **self._params_for(np.arange(len(self.judge.y)))[1]
-            )
+            yield
         except ValueError as error:
-            self.failures.append(error)
-            return
-        fitted = perf_counter()
-        search = self._feasible(search, search.model._index.n_rows - 1)
-        if search.slots:
-            self._score_rows(search.slots, self._predict(search, None))
-            times = np.array([fitted - started, perf_counter() - fitted]) / len(self.judge.y)
-            self._note_times(search, slice(None), *times)
+            self.failures.append(error.with_traceback(None))  # its frames hold the fold's data
 
     def _params_for(self, rows: Array) -> tuple[Params, Params]:
         """The fit parameters of the transformers and of the model, cut down to the rows."""
@@ -111,8 +112,9 @@ class Trials:
                 head[name] = value
         return head, model
 
-    def _feasible(self, search: Search, n_voters: int) -> Search:
-        kept = fitting(search.rules, n_voters)
+    def _feasible(self, search: Search, n_left_out: int) -> Search:
+        """The candidates that the fitted model has enough rows for."""
+        kept = fitting(search.rules, search.model._index.n_rows - n_left_out)
         if len(kept) == len(search.slots):
             return search
         slots = [search.slots[i] for i in kept]
@@ -130,20 +132,28 @@ class Trials:
         arrays = [array.swapaxes(0, 1) for array in model._answer(X, by_query)]
         return self.judge.renumber([*map(Outcome, arrays[::2], arrays[1::2])], model)
 
-    def _score_opaque(self, search: Search, head: Pipeline | None, X: Any, rows: Array) -> Scores:
-        if not self.judge.opaque:
-            return {}
+    def _score(self, search: Search, head: Pipeline | None, part: Part, fold: int) -> None:
+        if not search.slots:
+            return
+        outcomes, scores = self._predict(search, part.transformed), Scores()
+        if self.pool and part.name == "test":
+            self._pooled[tuple(search.slots)].append(outcomes)
+        else:
+            scores = self.judge.score(outcomes, part.rows)
+        if self.judge.opaque:
+            estimators = (self._whole(search, head, change) for change in search.changes)
+            scores |= self.judge.call(self.judge.opaque, estimators, part.raw, part.rows)
+        for metric, values in scores.items():
+            self.table[f"{part.name}_{metric}"][search.slots, fold] = values
 
-        def estimators() -> Iterator[Any]:
-            for change in search.changes:
-                model = copy(search.model).set_params(**change)
-                steps = [*(head.steps if head else ()), (self.prefix[:-2], model)]
-                yield Pipeline(steps) if self.prefix else model
-
-        return self.judge.call(self.judge.opaque, estimators(), X, rows)
+    def _whole(self, search: Search, head: Pipeline | None, change: Params) -> Any:
+        """One candidate as the user's estimator, already fitted."""
+        model = copy(search.model).set_params(**change)
+        steps = [*(head.steps if head else ()), (self.prefix.removesuffix("__"), model)]
+        return Pipeline(steps) if self.prefix else model
 
     def _score_rows(self, slots: list[int], outcomes: list[Outcome]) -> None:
-        rows: IntArray = np.arange(len(self.judge.y))
+        rows = np.arange(len(self.judge.y))
         for metric, scores in self.judge.score(outcomes, rows, by_row=True).items():
             if scores.ndim == 1:  # one score for all folds together
                 self.table.setdefault(f"test_{metric}", np.full(self.n_candidates, np.nan))
