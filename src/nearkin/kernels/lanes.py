@@ -68,20 +68,21 @@ def _select(sign: str) -> Any:
 
 
 def _reduction(name: str) -> Any:
-    reduce = llvm(f"vector.reduce.{name}", reduces=True)
+    on_floats, on_integers = (llvm(f"vector.reduce.{kind}{name}", reduces=True) for kind in "fs")
 
-    def emit(builder: Any, _: Any, x: Any) -> Any:
-        result = reduce(builder, x[0])
+    def without_nan(builder: Any, vector: Any) -> Any:
+        result = on_floats(builder, vector)
         result.fastmath.add("nnan")
         return result
 
-    return operation(lambda x: (x.dtype(x), emit))
+    reduce = either(without_nan, on_integers)
+    return operation(lambda x: (x.dtype(x), lambda b, _, x: reduce(b, x[0])))
 
 
 sqrt, rint, floor, sin, cos, asin = map(_unary, ["sqrt", "rint", "floor", "sin", "cos", "asin"])
 popcount = _unary("ctpop")
 minimum, maximum = _select("<"), _select(">")  # Each gives its second argument against a NaN.
-lowest, highest = _reduction("fmin"), _reduction("fmax")  # Across lanes that hold no NaN.
+lowest, highest = _reduction("min"), _reduction("max")  # Across lanes that hold no NaN.
 
 
 @operation
@@ -110,8 +111,13 @@ def zeros(dtype: Any, width: Any, depth: Any) -> Any:
 
 
 @operation
-def lane_numbers() -> Any:
-    return LanesType(types.int64, LANES)(), lambda b, vector: [vector(list(range(LANES)))]
+def count_up(first: Any, width: Any) -> Any:
+    """first, first + 1, ... as int32."""
+
+    def emit(b: Any, vector: Any, first: Any, _: Any) -> Any:
+        return [b.add(spread(b, first, vector.count), vector(list(range(vector.count))))]
+
+    return LanesType(types.int32, width.literal_value)(types.int32, width), emit
 
 
 @operation
@@ -157,20 +163,6 @@ def load_down(pointer: Any, width: Any, depth: Any) -> Any:
 
 
 @operation
-def pick(pointer: Any, places: Any) -> Any:
-    """`pointer[place]` in each lane. Single loads: x86's gather instructions are slower."""
-
-    def emit(b: Any, vector: Any, at: Any, places: Any) -> Any:
-        result = vector(None)
-        for lane in map(I32, range(vector.count)):
-            value = b.load(b.gep(at, [b.extract_element(places[0], lane)]))
-            result = b.insert_element(result, value, lane)
-        return [result]
-
-    return places.of(pointer.dtype)(pointer, places), emit
-
-
-@operation
 def store(pointer: Any, x: Any) -> Any:
     def emit(b: Any, _: Any, at: Any, vectors: Any) -> None:
         for i, vector in enumerate(vectors):
@@ -178,13 +170,6 @@ def store(pointer: Any, x: Any) -> Any:
             b.store(vector, b.bitcast(place, vector.type.as_pointer()), align=1)
 
     return types.void(pointer, x.of(pointer.dtype)), emit
-
-
-@operation
-def compress(x: Any, mask: Any) -> Any:
-    """Move the lanes that `mask` marks to the front. The others hold anything."""
-    squeeze = llvm("experimental.vector.compress")
-    return x(x, mask), lambda b, vector, x, mask: [squeeze(b, x[0], mask[0], vector(ir.Undefined))]
 
 
 def _bits(builder: Any, _: Any, masks: Any) -> Any:
@@ -232,14 +217,30 @@ def lane_at(x: Any, lane: Any) -> Any:
     return x.dtype(x, types.intp), lambda b, _, x, lane: b.extract_element(x[0], lane)
 
 
+def _first_lanes(builder: Any, size: Any, width: int) -> Any:
+    numbers = ir.VectorType(I32, width)(list(range(width)))
+    return builder.icmp_signed("<", numbers, spread(builder, size, width))
+
+
+@operation
+def load_first(pointer: Any, width: Any, size: Any, others: Any) -> Any:
+    """Load the first `size` lanes only, and fill the rest with `others`."""
+
+    def emit(b: Any, vector: Any, at: Any, _: Any, size: Any, others: Any) -> Any:
+        name = f"llvm.masked.load.v{vector.count}{vector.element.intrinsic_name}.p0"
+        mask, rest = _first_lanes(b, size, vector.count), spread(b, others, vector.count)
+        return [call(b, name, vector, at, mask, rest)]
+
+    result = LanesType(pointer.dtype, width.literal_value)
+    return result(pointer, width, types.int32, pointer.dtype), emit
+
+
 @operation
 def store_first(pointer: Any, x: Any, size: Any) -> Any:
     """Store the first `size` lanes only."""
 
     def emit(b: Any, _: Any, at: Any, vectors: Any, size: Any) -> None:
-        numbers = ir.VectorType(_I64, x.width)(list(range(x.width)))
-        mask = b.icmp_signed("<", numbers, spread(b, size, x.width))
         name = f"llvm.masked.store.v{x.width}{vectors[0].type.element.intrinsic_name}.p0"
-        call(b, name, ir.VoidType(), vectors[0], at, mask)
+        call(b, name, ir.VoidType(), vectors[0], at, _first_lanes(b, size, x.width))
 
-    return types.void(pointer, x, types.intp), emit
+    return types.void(pointer, x, types.int32), emit

@@ -11,7 +11,7 @@ from nearkin.kernels.search.collect import OVERFLOWED, Judge, Results, finish
 from nearkin.kernels.search.estimates import Gauge
 from nearkin.kernels.search.exact import Ruler
 from nearkin.kernels.search.matrix import Matrix
-from nearkin.kernels.search.pool import Pool
+from nearkin.kernels.search.pool import FEW, Pool
 from nearkin.search.neighbourhoods import Found, Goal
 
 POOL_PAIRS = 1 << 19  # for one batch of queries, unless one query needs more
@@ -19,7 +19,7 @@ _FIRST_GUESS = 128  # of how many rows lie within a radius
 
 
 def new_pool(pairs: int) -> Pool:
-    return Pool(np.empty(pairs + LANES), np.empty(pairs + LANES, np.int32))
+    return Pool(np.empty(pairs + FEW), np.empty(pairs + FEW, np.int32))
 
 
 class Collector(ABC):
@@ -64,6 +64,7 @@ class Collector(ABC):
             sizes=np.zeros(size, np.int64),
             reach=np.full(size, np.inf) if goal.reach is None else goal.reach,
             spare=new_pool(capacity),
+            buckets=np.empty(capacity, np.int64),
             panel=np.empty(LANES * self.ruler.columns),
         )
         self._search(Judge(self.ruler, self.matrix, queries), results)

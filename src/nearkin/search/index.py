@@ -155,7 +155,7 @@ class Index:
             consume(numbers, keys)
 
         if len(table):
-            run_batches(measure, len(table), self._least_batch(), finder.most_queries, threads)
+            run_batches(measure, len(table), self._first_batch(), finder.most_queries, threads)
 
     def _checked(self, queries: ArrayLike | None, threads: int | None) -> Array:
         if queries is None:
@@ -168,11 +168,11 @@ class Index:
     def _as_points(self, rows: Array, are_points: bool) -> FloatArray:
         return rows.astype(np.float64, order="C") if are_points else self.metric.points(rows)
 
-    def _least_batch(self) -> int:
-        """Queries that are worth a thread's while, yet quick even if no row is ruled out."""
+    def _first_batch(self) -> int:
+        """Queries that are quick even if no row is ruled out."""
         if self.metric.pairwise is not None:
             return 1
-        return max(8, min(128, (1 << 28) // (self.n_rows * self.n_columns)))
+        return max(8, (1 << 28) // (self.n_rows * self.n_columns))
 
     def _search(
         self,
@@ -197,8 +197,8 @@ class Index:
                 for found in self._finder.find(queries.take(order[batch], 0), goal.of(numbers)):
                     consume(Found(numbers[found.queries], *found[1:]))
 
-            most = self._finder.most_queries
-            run_batches(search, len(order), self._least_batch(), most, threads)
+            first_batch, most = self._first_batch(), self._finder.most_queries
+            run_batches(search, len(order), min(first_batch, 128), most, threads, first_batch)
 
     def _visiting_order(self, queries: FloatArray, threads: int | None) -> IntArray:
         """Queries that lie together need the same rows, which are then in the cache."""

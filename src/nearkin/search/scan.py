@@ -14,6 +14,7 @@ from nearkin.kernels.search.exact import Ruler
 from nearkin.kernels.search.gaps import gaps
 from nearkin.kernels.search.matrix import as_matrix
 from nearkin.kernels.search.mismatches import mismatches
+from nearkin.kernels.search.pool import FEW
 from nearkin.kernels.search.products import products
 from nearkin.kernels.search.scan import Route, Shortlists, Visit, plan_route, scan
 from nearkin.search.collector import Collector, new_pool
@@ -29,7 +30,7 @@ _CACHE_LINE = 64
 class ScanFinder(Collector):
     """Keeps `points` as they are, beside the codes of those named by `order`."""
 
-    most_queries = 256
+    most_queries = 512
 
     def __init__(
         self, points: Array, order: Array, ruler: Ruler, gauge: Gauge, threads: int | None
@@ -77,7 +78,7 @@ class ScanFinder(Collector):
         plan_route(blocks, self.gauge, queries, size, route)
         itinerary = np.argsort(estimates[size // 2, : blocks.number])
 
-        full = results.capacity
+        full = max(FEW - LANES, 3 * min(results.k, results.capacity // 2))
         stride, slots = full + TILE_ROWS + LANES, size + 2 * LANES
         lists = Shortlists(
             new_pool(size * stride),

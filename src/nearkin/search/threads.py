@@ -60,23 +60,29 @@ def run_jobs(
 
 
 def run_batches(
-    function: Callable[[slice], object], size: int, least: int, most: int, threads: int | None
+    function: Callable[[slice], object],
+    size: int,
+    least: int,
+    most: int,
+    threads: int | None,
+    first: int = 0,
 ) -> None:
     """Cover `range(size)` with slices.
 
-    They grow from `least` towards `most` for as long as they finish quickly, and shrink towards
+    They grow from `first` (or `least`) towards `most` for as long as they finish quickly, and shrink towards
     the end so that the threads finish together.
     """
     least = max(1, min(least, most))
     if size <= least:
         function(slice(0, size))
         return
-    workers, length = min(thread_count(threads), -(-size // least)), least
+    workers, length = min(thread_count(threads), -(-size // least)), min(max(first, least), most)
 
     def batches() -> Iterator[slice]:
         start = 0
         while start < size:
-            stop = min(size, start + max(least, min(length, (size - start) // (2 * workers))))
+            share = min(length, size // workers + 1, (size - start) * 2 // (workers + 1))
+            stop = min(size, start + max(least, share))
             yield slice(start, stop)
             start = stop
 

@@ -9,7 +9,7 @@ from nearkin.kernels.search.collect import Judge, Results
 from nearkin.kernels.search.estimates import Gauge
 from nearkin.kernels.search.exact import Ruler
 from nearkin.kernels.search.matrix import as_matrix
-from nearkin.kernels.search.tree import LEAF, LEAF_ROWS, Tree, Walk, fill_nodes, search_tree
+from nearkin.kernels.search.tree import LEAF, LEAF_ROWS, STRIDE, Tree, Walk, fill_nodes, search_tree
 from nearkin.search.collector import Collector, new_pool
 from nearkin.search.partition import nodes_a_job, partition
 from nearkin.search.threads import run_batches
@@ -28,7 +28,7 @@ class TreeFinder(Collector):
         edges, is_node = (np.concatenate(parts) for parts in zip(*levels, strict=True))
         children = np.full(is_node.shape, LEAF, np.int32)
         children[is_node] = np.arange(1, len(edges))
-        values = np.empty((columns, len(order) + LANES))
+        values = np.empty((columns, len(order) + STRIDE))
         values[:, len(order) :] = 0
         boxes = np.empty((len(edges), columns, BOX))
         self._tree = Tree(edges.astype(np.int32), children, boxes, order, values, values.shape[1])
@@ -48,7 +48,7 @@ class TreeFinder(Collector):
 
     def points(self) -> FloatArray:
         table = np.empty((self._height, self.ruler.columns))
-        table[self._tree.order] = self._tree.values.T[:-LANES]
+        table[self._tree.order] = self._tree.values.T[:-STRIDE]
         return table
 
     def _search(self, judge: Judge, results: Results) -> None:
@@ -57,7 +57,6 @@ class TreeFinder(Collector):
             shortlist=new_pool(longest + LEAF_ROWS),
             shortlist_limit=longest,
             rows=np.empty(longest + LEAF_ROWS + LANES, np.int32),
-            path=np.empty(2 * self._depth, np.int64),
-            bounds=np.empty(LANES * self._depth),
+            stack=np.empty(LANES * self._depth, np.int64),
         )
         search_tree(self._tree, self.gauge, judge, results, walk, len(judge.queries))

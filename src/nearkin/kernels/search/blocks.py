@@ -11,7 +11,7 @@ from nearkin.kernels.lanes import (
     LANES,
     Lanes,
     bits,
-    lane_numbers,
+    count_up,
     load,
     lowest,
     multiply_add,
@@ -101,5 +101,5 @@ def _find_frame(points: Matrix, blocks: Blocks, gauge: Gauge, block: int, panel:
 def _median(values: Lanes) -> np.float64:
     for _ in range(LANES // 2 - 1):
         first_lowest = trailing_zeros(bits(values == lowest(values)))
-        values = where(lane_numbers() == first_lowest, np.inf, values)
+        values = where(count_up(0, LANES) == first_lowest, np.inf, values)
     return np.float64(lowest(values))

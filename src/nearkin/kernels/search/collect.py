@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from nearkin.arrays import IntArray
 from nearkin.kernels.jit import inline, kernel, subroutine
-from nearkin.kernels.lanes import LANES, lane_numbers, load
+from nearkin.kernels.lanes import LANES, count_up, load
 from nearkin.kernels.pointers import Pointer, pointers
 from nearkin.kernels.search.exact import Ruler, measure
 from nearkin.kernels.search.matrix import Matrix, gather
-from nearkin.kernels.search.pool import Pool, append, cutoff, select, skip, sort
+from nearkin.kernels.search.pool import Pool, append, cutoff, select, skip
+from nearkin.kernels.search.sorting import copy, sort
 
 OVERFLOWED = -1.0  # The reach of a query that needs a larger pool. No row passes it.
 
@@ -25,6 +26,7 @@ class Results(NamedTuple):
     sizes: Pointer
     reach: Pointer
     spare: Pool
+    buckets: Pointer
     panel: Pointer
 
 
@@ -47,7 +49,7 @@ def offer(
             _make_room(results, query)
         gather(judge.points, places + first, size - first, results.panel)
         keys = measure(judge.ruler, results.panel, judge.queries + values)
-        wanted = (keys <= results.reach[query]) & (lane_numbers() < size - first)
+        wanted = (keys <= results.reach[query]) & (count_up(0, LANES) < size - first)
         results.sizes[query] = append(
             pool, results.sizes[query], keys, load(rows + first, LANES), wanted
         )
@@ -79,14 +81,14 @@ def _make_room(results: Results, query: int) -> None:
 @subroutine
 def _keep_first(results: Results, pool: Pool, size: int, target: Pool) -> int:
     """Write a pool's results to `target` in order, and return how many they are."""
-    ordered, kept = sort(pool, size, results.spare), min(size, results.k)
+    sort(pool, size, results.spare, results.buckets)
+    ordered, kept = results.spare, min(size, results.k)
     if results.tie_factor > 1:
         while (
             kept < size and ordered.keys[kept] <= ordered.keys[results.k - 1] * results.tie_factor
         ):
             kept += 1
-    for place in range(kept):
-        target.keys[place], target.rows[place] = ordered.keys[place], ordered.rows[place]
+    copy(ordered, kept, target)
     return kept
 
 

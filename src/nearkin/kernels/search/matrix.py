@@ -9,8 +9,9 @@ import numpy as np
 
 from nearkin.arrays import Array
 from nearkin.kernels.jit import inline, subroutine
-from nearkin.kernels.lanes import LANES, convert, lane_numbers, pick, store, where
+from nearkin.kernels.lanes import LANES, Lanes, convert, load_first, store
 from nearkin.kernels.pointers import Pointer, pointer_as
+from nearkin.kernels.shuffles import pick, pick_square
 
 STORED_TYPES = np.dtype(np.float64), np.dtype(np.float32), np.dtype(np.uint8)
 
@@ -47,15 +48,25 @@ def cell(matrix: Matrix, row: int, column: int) -> np.float64:
 @subroutine
 def gather(matrix: Matrix, rows: Pointer, size: int, panel: Pointer) -> None:
     """Fill a panel with the first eight of `rows`. Lanes past `size` repeat the first row."""
-    places = pick(rows, where(lane_numbers() < size, lane_numbers(), 0))
-    places = convert(places, np.int64) * matrix.row_step
-    doubles, singles = pointer_as(matrix.cells, np.float64), pointer_as(matrix.cells, np.float32)
-    for column in range(matrix.columns):
-        first = column * matrix.column_step
-        if matrix.cell_bytes == 8:
-            values = pick(doubles + first, places)
-        elif matrix.cell_bytes == 4:
-            values = convert(pick(singles + first, places), np.float64)
+    places = convert(load_first(rows, LANES, size, rows[0]), np.int64) * matrix.row_step
+    if matrix.cell_bytes == 8:
+        _gather(
+            pointer_as(matrix.cells, np.float64), places, matrix.column_step, matrix.columns, panel
+        )
+    elif matrix.cell_bytes == 4:
+        _gather(
+            pointer_as(matrix.cells, np.float32), places, matrix.column_step, matrix.columns, panel
+        )
+    else:
+        _gather(matrix.cells, places, matrix.column_step, matrix.columns, panel)
+
+
+@inline
+def _gather(cells: Pointer, places: Lanes, step: int, columns: int, panel: Pointer) -> None:
+    squares = step == 1 and columns >= LANES
+    for column in range(0, columns, LANES if squares else 1):
+        if squares:
+            first = min(column, columns - LANES)  # The last square may overlap the one before.
+            store(panel + first * LANES, convert(pick_square(cells + first, places), np.float64))
         else:
-            values = convert(pick(matrix.cells + first, places), np.float64)
-        store(panel + column * LANES, values)
+            store(panel + column * LANES, convert(pick(cells + column * step, places), np.float64))

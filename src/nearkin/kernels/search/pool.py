@@ -1,7 +1,7 @@
 """An unordered list of (key, row) pairs, and the few things done to one.
 
-Keys are float64 and never negative; rows are int32. A pool's arrays have room for one whole vector
-past its last pair.
+Keys are float64 and never negative; rows are int32. A pool's arrays have room for FEW more
+pairs past its last pair.
 """
 
 from typing import NamedTuple
@@ -12,12 +12,11 @@ from nearkin.kernels.jit import inline, subroutine
 from nearkin.kernels.lanes import (
     LANES,
     Lanes,
-    compress,
     convert,
     count,
+    count_up,
     highest,
     lane_at,
-    lane_numbers,
     load,
     lowest,
     maximum,
@@ -27,9 +26,11 @@ from nearkin.kernels.lanes import (
     view,
     where,
 )
-from nearkin.kernels.pointers import Pointer
+from nearkin.kernels.pointers import Pointer, pointer_as
+from nearkin.kernels.shuffles import compress
 
-_FEW = 32  # Up to here, comparing every pair in lanes beats any method that branches.
+FEW = 64  # Up to here, comparing every pair in lanes beats any method that branches.
+_INFINITY_HALF = 0x7FF00000
 
 
 class Pool(NamedTuple):
@@ -57,23 +58,23 @@ def select(source: Pool, size: int, above: float, limit: float, target: Pool) ->
     kept = 0
     for first in range(0, size, LANES):
         keys, rows = load(source.keys + first, LANES), load(source.rows + first, LANES)
-        wanted = (keys > above) & (keys <= limit) & (lane_numbers() < size - first)
+        wanted = (keys > above) & (keys <= limit) & (count_up(0, LANES) < size - first)
         kept = append(target, kept, keys, rows, wanted)
     return kept
 
 
 @subroutine
 def cutoff(keys: Pointer, size: int, least: int, most: int) -> float:
-    """A key that `least` of the keys do not exceed; nor do more than `most`, but for ties."""
-    if size <= _FEW:
-        answers = splat(np.inf, LANES)
-        for first in range(0, size, LANES):
-            own, ranks = load(keys + first, LANES), splat(0, LANES)
-            for other in range(size):
-                ranks += convert(keys[other] <= own, np.int64)
-            enough = (ranks > least - 1) & (lane_numbers() < size - first)
-            answers = minimum(where(enough, own, np.inf), answers)
-        return np.float64(lowest(answers))
+    """A key that `least` of the keys do not exceed; nor do more than `most`, but for near ties."""
+    if size <= FEW:
+        # Keys rank as their upper halves do, but for their last digits.
+        halves = convert(view(load(keys, FEW), np.int64) >> 32, np.int32)
+        larger = splat(np.int32(0), FEW)
+        for other in range(size):
+            larger -= (halves - pointer_as(keys, np.int32)[2 * other + 1]) >> 31
+        enough = (larger <= size - least) & (count_up(0, FEW) < size)
+        half = lowest(where(enough, halves, _INFINITY_HALF))
+        return _as_float(min(half + 1, _INFINITY_HALF) << 32)
 
     # Bisect. Both ends snap to keys, so a gap or a run of ties is crossed in one step.
     low, high = _around(keys, size, -1.0)[2], _around(keys, size, np.inf)[1]
@@ -93,55 +94,19 @@ def cutoff(keys: Pointer, size: int, least: int, most: int) -> float:
 
 
 @inline
+def _as_float(word: int) -> float:
+    value: float = lane_at(view(splat(word, LANES), np.float64), 0)
+    return value
+
+
+@inline
 def _around(keys: Pointer, size: int, limit: float) -> tuple[int, float, float]:
     """How many keys are at most `limit`, the largest of those, and the smallest of the rest."""
     reached, last, following = 0, splat(0.0, LANES), splat(np.inf, LANES)
     for first in range(0, size, LANES):
-        own, real = load(keys + first, LANES), lane_numbers() < size - first
+        own, real = load(keys + first, LANES), count_up(0, LANES) < size - first
         under = (own <= limit) & real
         reached += count(under)
         last = where(under, maximum(own, last), last)
         following = where(under ^ real, minimum(own, following), following)
     return reached, highest(last), lowest(following)
-
-
-@subroutine
-def sort(pool: Pool, size: int, spare: Pool) -> Pool:
-    """Order the pairs by key, then row. Returns whichever of the two pools holds them."""
-    for start in range(0, size, _FEW):
-        _sort_few(skip(pool, start), min(_FEW, size - start), skip(spare, start))
-    source, target, run = spare, pool, _FEW
-    while run < size:
-        for start in range(0, size, 2 * run):
-            _merge(source, start, min(start + run, size), min(start + 2 * run, size), target)
-        source, target, run = target, source, 2 * run
-    return source
-
-
-@inline
-def _sort_few(source: Pool, size: int, target: Pool) -> None:
-    for first in range(0, size, LANES):
-        keys, rows = load(source.keys + first, LANES), load(source.rows + first, LANES)
-        ranks = splat(0, LANES)
-        for other in range(size):
-            key, row = source.keys[other], source.rows[other]
-            ranks += convert((key < keys) | ((key == keys) & (row < rows)), np.int64)
-        for lane in range(min(LANES, size - first)):
-            rank = lane_at(ranks, lane)
-            target.keys[rank] = source.keys[first + lane]
-            target.rows[rank] = source.rows[first + lane]
-
-
-@inline
-def _merge(source: Pool, start: int, middle: int, stop: int, target: Pool) -> None:
-    keys, rows = source
-    left, right = start, middle
-    for place in range(start, stop):
-        # No `and` or `or`: a branch here would be mispredicted half of the time.
-        ahead = (keys[right] < keys[left]) | (
-            (keys[right] == keys[left]) & (rows[right] < rows[left])
-        )
-        from_right = (right < stop) & (ahead | (left == middle))
-        taken = left + (right - left) * from_right
-        target.keys[place], target.rows[place] = keys[taken], rows[taken]
-        left, right = left + 1 - from_right, right + from_right

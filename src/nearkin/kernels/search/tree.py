@@ -11,19 +11,19 @@ from nearkin.arrays import FloatArray
 from nearkin.kernels.jit import inline, kernel
 from nearkin.kernels.lanes import (
     LANES,
-    Lanes,
     bits,
     convert,
-    lane_numbers,
+    count,
+    count_up,
     load,
-    lowest,
+    minimum,
     splat,
     store,
     store_first,
-    trailing_zeros,
+    view,
     where,
 )
-from nearkin.kernels.pointers import Pointer, pointers
+from nearkin.kernels.pointers import Pointer, pointer_as, pointers
 from nearkin.kernels.search.boxes import BOX, box_estimates, clear, enclose, include
 from nearkin.kernels.search.collect import Judge, Results, offer, tighten
 from nearkin.kernels.search.estimates import (
@@ -34,9 +34,12 @@ from nearkin.kernels.search.estimates import (
 )
 from nearkin.kernels.search.matrix import Matrix, gather
 from nearkin.kernels.search.pool import Pool, append, cutoff, select
+from nearkin.kernels.shuffles import descending
 
 LEAF = -1
 LEAF_ROWS = 64  # at most
+STRIDE = 32  # rows of a leaf that are estimated together
+_TAG_ROUNDING = 1 + 2.0**-19  # The most that a tag adds to a bound.
 
 
 class Tree(NamedTuple):
@@ -47,7 +50,7 @@ class Tree(NamedTuple):
     boxes: Pointer  # 8 for each node, as `box_estimates` reads them
     order: Pointer  # the row at each place
     values: Pointer  # the points by place, one column after another
-    height: int  # of a column, which is padded by a vector
+    height: int  # of a column, which is padded by a STRIDE
 
 
 class Walk(NamedTuple):
@@ -56,8 +59,7 @@ class Walk(NamedTuple):
     shortlist: Pool  # estimates and places
     shortlist_limit: int  # It has room for a leaf more than this.
     rows: Pointer  # those of the shortlist
-    path: Pointer  # for each level, the node and a bit for each child not yet visited
-    bounds: Pointer  # for each level, the children's estimates
+    stack: Pointer  # children still to visit: a bound's upper 32 bits, then node * 8 + lane
 
 
 @kernel
@@ -104,27 +106,20 @@ def _search(
 ) -> None:
     values, shortlist, k = judge.queries + query * gauge.columns, walk.shortlist, results.k
     limit = limit_for_key(gauge, results.reach[query])
-    size, next_cut, level = 0, k, 0
-    _enter(tree, gauge, walk, values, 0, 0)
+    size, next_cut, top = 0, k, _push_children(tree, gauge, values, limit, 0, walk.stack)
     while True:
-        node, lane = walk.path[2 * level], _take_nearest(walk, level, limit)
-        done = lane < 0 and level == 0
-        if lane < 0:
-            level -= 1
-        elif tree.children[node * LANES + lane] != LEAF:
-            level += 1
-            _enter(tree, gauge, walk, values, level, tree.children[node * LANES + lane])
-        else:
-            start, stop = (
-                tree.edges[node * (LANES + 1) + lane],
-                tree.edges[node * (LANES + 1) + lane + 1],
-            )
-            for first in range(start, stop, LANES):
-                estimates = _estimates(tree, gauge, values, first)
-                places = convert(lane_numbers() + first, np.int32)
-                size = append(
-                    shortlist, size, estimates, places, (estimates <= limit) & (places < stop)
-                )
+        done = top == 0
+        if not done:
+            top -= 1
+            if pointer_as(walk.stack, np.float64)[top] > limit * _TAG_ROUNDING:
+                continue
+            child = walk.stack[top] & 0xFFFFFFFF
+            if tree.children[child] != LEAF:
+                node = tree.children[child]
+                top += _push_children(tree, gauge, values, limit, node, walk.stack + top)
+                continue
+            edges = tree.edges + (child + (child >> 3))
+            size = _sift_leaf(tree, gauge, values, limit, edges[0], edges[1], shortlist, size)
 
         if size >= next_cut or (done and size > k):
             kth = cutoff(shortlist.keys, size, k, k + k // 4)
@@ -143,30 +138,44 @@ def _search(
 
 
 @inline
-def _enter(tree: Tree, gauge: Gauge, walk: Walk, query: Pointer, level: int, node: int) -> None:
-    edges, boxes = tree.edges + node * (LANES + 1), tree.boxes + node * BOX * gauge.columns
-    walk.path[2 * level] = node
-    walk.path[2 * level + 1] = bits(load(edges, LANES) < load(edges + 1, LANES))
-    store(walk.bounds + level * LANES, box_estimates(gauge, boxes, query))
+def _push_children(
+    tree: Tree, gauge: Gauge, query: Pointer, limit: float, node: int, stack: Pointer
+) -> int:
+    """Stack the children within the limit, nearest last. Returns how many they are."""
+    edges = tree.edges + node * (LANES + 1)
+    bounds = box_estimates(gauge, tree.boxes + node * BOX * gauge.columns, query)
+    wanted = (bounds <= limit) & (load(edges, LANES) < load(edges + 1, LANES))
+    tagged = view(minimum(bounds, 1e300), np.int64) >> 32 << 32 | convert(
+        count_up(node * LANES, LANES), np.int64
+    )
+    store(stack, descending(where(wanted, tagged, -1)))
+    pushed: int = count(wanted)
+    return pushed
 
 
 @inline
-def _take_nearest(walk: Walk, level: int, limit: float) -> int:
-    """Tick off the nearest unvisited child within the limit. Returns its lane, or -1."""
-    bounds = load(walk.bounds + level * LANES, LANES)
-    waiting = walk.path[2 * level + 1] & bits(bounds <= limit)
-    if not waiting:
-        return -1
-    nearest = lowest(where((splat(waiting, LANES) >> lane_numbers()) & 1 > 0, bounds, np.inf))
-    lane: int = trailing_zeros(waiting & bits(bounds == nearest))
-    walk.path[2 * level + 1] = waiting ^ (1 << lane)
-    return lane
-
-
-@inline
-def _estimates(tree: Tree, gauge: Gauge, query: Pointer, first: int) -> Lanes:
-    sums = splat(0.0, LANES)
-    for column in range(gauge.columns):
-        gaps = load(tree.values + (column * tree.height + first), LANES) - query[column]
-        sums = accumulate(gauge.order, sums, gaps * gauge.stretch[column])
-    return sums
+def _sift_leaf(
+    tree: Tree,
+    gauge: Gauge,
+    query: Pointer,
+    limit: float,
+    start: int,
+    stop: int,
+    shortlist: Pool,
+    size: int,
+) -> int:
+    """Put the leaf's rows within the limit on the shortlist, and return its new size."""
+    for first in range(start, stop, STRIDE):
+        sums = splat(0.0, STRIDE)
+        for column in range(gauge.columns):
+            gaps = load(tree.values + (column * tree.height + first), STRIDE) - query[column]
+            sums = accumulate(gauge.order, sums, gaps * gauge.stretch[column])
+        if bits((sums <= limit) & (count_up(first, STRIDE) < stop)):
+            waiting = shortlist.keys + size  # Appending only ever moves them down.
+            store(waiting, sums)
+            for part in range(0, STRIDE, LANES):
+                estimates, places = load(waiting + part, LANES), count_up(first + part, LANES)
+                size = append(
+                    shortlist, size, estimates, places, (estimates <= limit) & (places < stop)
+                )
+    return size

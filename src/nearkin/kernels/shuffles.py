@@ -1,0 +1,63 @@
+"""Operations that move numbers between lanes."""
+
+from typing import Any
+
+from llvmlite import ir
+
+from nearkin.kernels.lanes import LANES
+from nearkin.kernels.vectors import I32, LanesType, llvm, operation, shuffle
+
+
+@operation
+def pick(pointer: Any, places: Any) -> Any:
+    """`pointer[place]` in each lane. Single loads: x86's gather instructions are slower."""
+
+    def emit(b: Any, vector: Any, at: Any, places: Any) -> Any:
+        result = vector(None)
+        for lane in map(I32, range(vector.count)):
+            value = b.load(b.gep(at, [b.extract_element(places[0], lane)]))
+            result = b.insert_element(result, value, lane)
+        return [result]
+
+    return places.of(pointer.dtype)(pointer, places), emit
+
+
+@operation
+def pick_square(pointer: Any, places: Any) -> Any:
+    """A tile whose i-th vector is `pick(pointer + i, places)`, by whole loads and a transpose."""
+
+    def emit(b: Any, vector: Any, at: Any, places: Any) -> Any:
+        starts = (b.gep(at, [b.extract_element(places[0], I32(lane))]) for lane in range(LANES))
+        rows = [b.load(b.bitcast(start, vector.as_pointer()), align=1) for start in starts]
+        for step in 1, 2, 4:
+            low = [lane if not lane & step else LANES + lane - step for lane in range(LANES)]
+            high = [place + step for place in low]
+            rows = [
+                shuffle(b, rows[i & ~step], rows[i | step], high if i & step else low)
+                for i in range(LANES)
+            ]
+        return rows
+
+    return LanesType(pointer.dtype, LANES, LANES)(pointer, places), emit
+
+
+@operation
+def compress(x: Any, mask: Any) -> Any:
+    """Move the lanes that `mask` marks to the front. The others hold anything."""
+    squeeze = llvm("experimental.vector.compress")
+    return x(x, mask), lambda b, vector, x, mask: [squeeze(b, x[0], mask[0], vector(ir.Undefined))]
+
+
+@operation
+def descending(x: Any) -> Any:
+    """Eight integers from largest to smallest, by a bitonic network."""
+
+    def emit(b: Any, _: Any, x: Any) -> Any:
+        values, lanes = x[0], range(LANES)
+        for flip in 1, 3, 1, 7, 2, 1:
+            partners = shuffle(b, values, values, [lane ^ flip for lane in lanes])
+            larger, smaller = (llvm(name)(b, values, partners) for name in ("smax", "smin"))
+            values = shuffle(b, larger, smaller, [i + LANES * (i > i ^ flip) for i in lanes])
+        return [values]
+
+    return x(x), emit
