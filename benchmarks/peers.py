@@ -39,7 +39,9 @@ def _faiss(faiss: ModuleType, X, Q, k, metric, p) -> Job | None:
         faiss.normalize_L2(queries)
         return faiss.knn(queries, rows, k, faiss.METRIC_INNER_PRODUCT)
 
-    kind = {2: faiss.METRIC_L2, 1: faiss.METRIC_L1, np.inf: faiss.METRIC_Linf}.get(p, faiss.METRIC_Lp)
+    kind = {2: faiss.METRIC_L2, 1: faiss.METRIC_L1, np.inf: faiss.METRIC_Linf}.get(
+        p, faiss.METRIC_Lp
+    )
     return cosine if metric == "cosine" else lambda: faiss.knn(Q, X, k, kind, p)
 
 

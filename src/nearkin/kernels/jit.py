@@ -1,54 +1,56 @@
-"""How nearkin's functions are compiled and cached.
+"""How nearkin's functions are compiled.
 
 Compiled code is serial, releases the GIL, allocates nothing and follows IEEE arithmetic. It is
-compiled on first use. The disk cache is only ever a saving: one that cannot be written or read
-means compiling again.
+compiled on first use. Numba would optimise each function to machine code, and again inside each of
+its callers; here that happens once for each kernel, which more than halves the wait.
 """
 
 import contextlib
 import functools
-import hashlib
 import inspect
-import pickle
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
+from llvmlite import binding
 from numba import types
-from numba.core.caching import CompileResultCacheImpl, FunctionCache
-from numba.core.registry import CPUDispatcher
-from numba.core.serialize import dumps
-from numba.extending import overload
+from numba.core import compiler
+from numba.core.codegen import JITCodeLibrary
+from numba.core.registry import CPUDispatcher, cpu_target
+from numba.extending import intrinsic
+
+from nearkin.kernels.cache import Cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_ARITHMETIC = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {"nopython": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _listeners: list[Callable[[], object]] = []
+_bodies: dict[tuple[Callable[..., Any], type], Callable[..., Any]] = {}
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls."""
-    return cast(Function, _Kernel(function, nogil=True))
+    options = {**_OPTIONS, "nogil": True}
+    dispatcher = CPUDispatcher(function, targetoptions=options, pipeline_class=_KernelPipeline)
+    with contextlib.suppress(RuntimeError):  # No cache folder is writable.
+        dispatcher._cache = Cache(function)
+    return cast(Function, dispatcher)
 
 
 def subroutine(function: Function) -> Function:
     """Compile a function that only compiled code calls."""
-    return cast(Function, _Compiled(function, no_cpython_wrapper=True))
+    return cast(Function, _inner(function, forceinline=False))
 
 
 def inline(function: Function) -> Function:
     """Compile a function into each of its compiled callers."""
-    return cast(Function, _Compiled(function, no_cpython_wrapper=True, forceinline=True))
+    return cast(Function, _inner(function, forceinline=True))
 
 
-def implements(stub: Callable[..., Any], *owners: type) -> Callable[[Function], Function]:
-    """Make a function the inline body of `stub` when its first argument is one of `owners`."""
+def implements(stub: Any, *owners: type) -> Callable[[Function], Function]:
+    """Make a function the body of `stub` when its first argument is one of the tuples `owners`."""
 
     def register(function: Function) -> Function:
-        def choose(first: Any, *_: Any) -> Function | None:
-            return function if first.instance_class in owners else None
-
-        overload(stub, jit_options={**_ARITHMETIC, "forceinline": True}, strict=False)(choose)
+        _bodies.update({(inspect.unwrap(stub), owner): function for owner in owners})
         return function
 
     return register
@@ -59,65 +61,69 @@ def on_compile(listener: Callable[[], object]) -> None:
     _listeners.append(listener)
 
 
-class _Compiled(CPUDispatcher):  # type: ignore[misc]
-    def __init__(self, function: Callable[..., Any], **options: bool) -> None:
-        super().__init__(function, targetoptions={"nopython": True, **_ARITHMETIC, **options})
+def intrinsic_like(function: Callable[..., Any], describe: Callable[..., Any]) -> Any:
+    """An intrinsic with the name and parameters of `function`, typed by `describe(*types)`."""
 
-    def get_call_template(self, args: Any, kws: Any) -> Any:
-        # Numba would otherwise compile a copy for each constant and size of integer passed.
-        plain = (types.int64 if isinstance(a, types.Integer) else types.unliteral(a) for a in args)
-        return super().get_call_template(tuple(plain), kws)
+    @functools.wraps(function)
+    def definition(_: Any, *kinds: Any) -> Any:
+        return describe(*kinds)
 
-
-class _Kernel(_Compiled):
-    def __init__(self, function: Callable[..., Any], **options: bool) -> None:
-        super().__init__(function, **options)
-        with contextlib.suppress(RuntimeError):  # No cache folder is writable.
-            self._cache = _Cache(function)
+    context = inspect.Parameter("typing_context", inspect.Parameter.POSITIONAL_OR_KEYWORD)
+    parameters = [context, *inspect.signature(function).parameters.values()]
+    definition.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    return intrinsic(prefer_literal=True)(definition)
 
 
-class _Checksummed(CompileResultCacheImpl):  # type: ignore[misc]
-    """Damaged machine code would crash the process rather than raise."""
+def _inner(function: Callable[..., Any], forceinline: bool) -> Any:
+    @functools.cache
+    def compiled(kinds: tuple[Any, ...]) -> Any:
+        flags = compiler.Flags()
+        cpu_target.options.parse_as_flags(flags, {**_OPTIONS, "forceinline": forceinline})
+        flags.no_compile = flags.no_cpython_wrapper = True
+        owner = getattr(kinds[0], "instance_class", object) if kinds else object
+        body, target = _bodies.get((function, owner), function), cpu_target.target_context
+        library = _Unoptimised(target.codegen(), body.__qualname__)
+        return compiler.compile_extra(
+            cpu_target.typing_context, target, body, kinds, None, flags, {}, library
+        )
 
-    def reduce(self, result: Any) -> tuple[bytes, bytes]:
-        payload = dumps(super().reduce(result))
-        return hashlib.sha256(payload).digest(), payload
+    def describe(*kinds: Any) -> Any:
+        # One copy serves every constant and every size of integer.
+        plain = (types.int64 if isinstance(k, types.Integer) else types.unliteral(k) for k in kinds)
+        result = compiled(tuple(plain))
 
-    def rebuild(self, context: Any, stored: tuple[bytes, bytes]) -> Any:
-        digest, payload = stored
-        intact = hashlib.sha256(payload).digest() == digest
-        return super().rebuild(context, pickle.loads(payload)) if intact else None
+        def call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            context.add_linking_libs([result.library])
+            return context.call_internal(builder, result.fndesc, signature, values)
+
+        return result.signature, call
+
+    return intrinsic_like(function, describe)
 
 
-class _Cache(FunctionCache):  # type: ignore[misc]
-    _impl_class = _Checksummed
+class _Unoptimised(JITCodeLibrary):  # type: ignore[misc]
+    """Code that is only linked into kernels."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        # Numba watches a function's own file only, but its callees are compiled into it.
-        folders = Path(__file__).parent, Path(inspect.getfile(function)).parent
-        self._cache_file._source_stamp = tuple(map(_source_digest, folders))
+    def _optimize_final_module(self) -> None:
+        pass
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            loaded = super().load_overload(signature, context)
-        except Exception:  # Unpickling a damaged file can raise anything.
-            loaded = None
-            with contextlib.suppress(OSError):
-                self.flush()
-        # Two processes that fill the cache at once can file one signature under another's name.
-        if loaded is not None and loaded.signature.args == tuple(signature):
-            return loaded
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_final_module(self) -> None:
+        # The loops are already on lanes and mostly short: unrolling them only slows compiling.
+        options = binding.create_pipeline_tuning_options(speed_level=3)
+        options.loop_unrolling = options.slp_vectorization = False
+        builder = binding.create_pass_builder(self._codegen._tm, options)
+        builder.getModulePassManager().run(self._final_module, builder)
+
+
+class _KernelPipeline(compiler.Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
         while _listeners:
             _listeners.pop()()
-        return None
-
-    def save_overload(self, signature: Any, result: Any) -> None:
-        with contextlib.suppress(Exception):  # A full disk, or a damaged index we cannot replace.
-            super().save_overload(signature, result)
-
-
-@functools.cache
-def _source_digest(folder: Path) -> bytes:
-    sources = (path.read_bytes() for path in sorted(folder.glob("*.py")))
-    return hashlib.sha256(b"".join(sources)).digest()
+        self.state.library = _KernelLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)

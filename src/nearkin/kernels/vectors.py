@@ -1,7 +1,6 @@
 """The Numba type behind `lanes`, and how an operation on it becomes LLVM instructions."""
 
 import functools
-import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -9,7 +8,9 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import intrinsic, lower_builtin, models, register_model
+from numba.extending import lower_builtin, models, register_model
+
+from nearkin.kernels.jit import intrinsic_like
 
 I32 = ir.IntType(32)
 Emit = Callable[..., Any]
@@ -42,15 +43,11 @@ def operation(describe: Callable[..., Any]) -> Any:
     returns a scalar or such a list. `vector_type` is that of the result, if it is lanes.
     """
 
-    @functools.wraps(describe)
-    def definition(_: Any, *kinds: Any) -> Any:
+    def definition(*kinds: Any) -> Any:
         signature, emit = describe(*kinds)
         return signature, functools.partial(_generate, emit)
 
-    own = inspect.signature(describe).parameters.values()
-    context = inspect.Parameter("context", inspect.Parameter.POSITIONAL_OR_KEYWORD)
-    definition.__signature__ = inspect.Signature([context, *own])  # type: ignore[attr-defined]
-    return intrinsic(prefer_literal=True)(definition)
+    return intrinsic_like(describe, definition)
 
 
 def _generate(emit: Emit, context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -12,6 +12,7 @@ import numpy as np
 from nearkin.arrays import Array, FloatArray
 from nearkin.errors import InputError
 from nearkin.kernels.search import exact
+from nearkin.kernels.search.directions import normalise
 
 _ORDERS = {
     "euclidean": 2.0,
@@ -119,13 +120,8 @@ def _column_weights(given: Any) -> FloatArray | None:
 
 
 def _unit_vectors(rows: FloatArray) -> FloatArray:
-    """Rows of zeros get a direction of their own, at right angles to every other row."""
-    largest = np.abs(rows).max(axis=1, keepdims=True)
     points = np.empty((len(rows), rows.shape[1] + 1))
-    # After this division, multiples of one row are equal and no square leaves the range.
-    np.divide(rows, np.where(largest, largest, 1), out=points[:, :-1])
-    points[:, -1:] = largest == 0
-    points /= np.sqrt(np.square(points).sum(axis=1, keepdims=True))
+    normalise(rows, points)
     return points
 
 

@@ -1,5 +1,7 @@
 """Choosing and building the finder for a metric and its data. No choice here changes an answer."""
 
+import math
+
 import numpy as np
 
 from nearkin.arrays import Array
@@ -16,6 +18,9 @@ from nearkin.search.threads import run_jobs
 from nearkin.search.tree import TreeFinder
 
 Finder = Collector | ExhaustiveFinder
+
+_TINY_CELLS = 4096  # The tree is quicker to set up.
+_WIDEST_TREE = 24  # It reads every column in float64, even those that hardly matter.
 
 
 def build_finder(
@@ -43,9 +48,24 @@ def prefers_tree(points: Array, order: Array, gauge: Gauge) -> bool:
     """Whether a tree would rule out most of the rows."""
     if gauge.order == 0:
         return False
-    if len(order) * gauge.columns <= 4096:
+    if gauge.columns <= 3 or len(order) * gauge.columns <= _TINY_CELLS:
         return True
-    return gauge.columns <= 8
+    if gauge.columns > _WIDEST_TREE:
+        return False
+    # Each column that matters multiplies the leaves that a query visits, while the scan's work
+    # grows with the rows. Measured on Gaussian data, the two are level near 10 ** columns / 2.
+    return len(order) > 10 ** _columns_that_matter(points, order, gauge) / 2
+
+
+def _columns_that_matter(points: Array, order: Array, gauge: Gauge) -> float:
+    """Count a column less if it varies less than near neighbours do in the widest columns."""
+    sample = points[order[:: len(order) // 64 + 1]] * gauge.stretch
+    spreads = np.sort(np.abs(sample - sample.mean(axis=0)).mean(axis=0))[::-1] + 1e-100
+    # The side of a cube that holds 8 rows, if the widest 1, 2, ... columns are the ones cut.
+    log_sides = (np.log(spreads).cumsum() - math.log(len(order) / 8)) / np.arange(
+        1, len(spreads) + 1
+    )
+    return float(np.square(np.minimum(spreads / math.exp(log_sides.max()), 1)).sum())
 
 
 def _own_points(rows: Array, metric: Metric, threads: int | None) -> Array:

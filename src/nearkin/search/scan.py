@@ -22,8 +22,6 @@ from nearkin.search.neighbourhoods import offsets_of
 from nearkin.search.partition import partition
 from nearkin.search.threads import run_batches
 
-# Smaller blocks have tighter boxes and finer codes, but each visit begins by coding the query.
-BLOCK_ROWS = 4096
 _CACHE_LINE = 64
 
 
@@ -37,7 +35,9 @@ class ScanFinder(Collector):
     ) -> None:
         super().__init__(ruler, gauge, as_matrix(points))
         self._points, self._family, columns = points, _family_for(gauge, points), gauge.columns
-        levels = partition(self.matrix, gauge.stretch, order, BLOCK_ROWS, threads)
+        # Smaller blocks have tighter boxes, but each visit begins by coding the query.
+        block_rows = min(max(256 * columns, 2048), 8192, max(len(order) // 4, 1024))
+        levels = partition(self.matrix, gauge.stretch, order, block_rows, threads)
         edges = np.unique(np.concatenate([level.edges for level in levels]))
         sizes, number = np.diff(edges), len(edges) - 1
         starts = offsets_of(-(-sizes // TILE_ROWS) * TILE_ROWS)

@@ -69,8 +69,8 @@ def run_batches(
 ) -> None:
     """Cover `range(size)` with slices.
 
-    They grow from `first` (or `least`) towards `most` for as long as they finish quickly, and shrink towards
-    the end so that the threads finish together.
+    They grow from `first` (or `least`) towards `most` for as long as they finish quickly, and
+    shrink towards the end so that the threads finish together.
     """
     least = max(1, min(least, most))
     if size <= least:

@@ -41,6 +41,7 @@ class Frame(NamedTuple):
     zoom: float
 
 
+@inline
 def encode(
     family: Family, frame: Frame, panel: Pointer, codes: Codes, width: int, is_query: bool
 ) -> None:
@@ -48,6 +49,7 @@ def encode(
     raise NotImplementedError
 
 
+@inline
 def coarse_tile(family: Family, rows: Codes, queries: Codes) -> Lanes:
     """The values for TILE_QUERIES queries and TILE_ROWS rows, from where each of them points."""
     raise NotImplementedError
