@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import softmax
 
 from nearkin import KNeighborsClassifier, KNeighborsRegressor
 from nearkin.voting import WEIGHTINGS
@@ -100,6 +101,12 @@ def test_softmax_is_stable_far_away(k, far):
     model = KNeighborsClassifier(k, weights="softmax", temperature=2)
     model.fit(column(far, far + 2, far * 3), [0, 1, 2])
     assert_allclose(model.predict_proba([[0]]), [[1 / (1 + 1 / np.e), 1 / (1 + np.e), 0]])
+
+
+def test_softmax_of_all_rows_is_accurate_over_its_whole_range():
+    distances = np.linspace(0, 690, 1001)
+    model = KNeighborsClassifier("all", weights="softmax").fit(column(*distances), range(1001))
+    assert_allclose(model.predict_proba([[0]])[0], softmax(-distances), rtol=3e-15)
 
 
 @pytest.mark.parametrize("k", [3, "all"])

@@ -5,12 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from nearkin.arrays import BoolArray, FloatArray, IntArray
-from nearkin.kernels.voting import sums
-from nearkin.kernels.voting.weights import SOFTMAX, Weighting
+from nearkin.kernels.lanes import LANES
+from nearkin.kernels.voting.sums import total_votes
+from nearkin.kernels.voting.weights import Weighting
 from nearkin.search import TIE_TOLERANCE, Neighbourhoods
 from nearkin.voting.counting import Outcome
 from nearkin.voting.electorate import Electorate
-from nearkin.voting.rules import KERNELS, Rule
+from nearkin.voting.rules import Rule
+
+_NO_LABELS = np.empty(0, np.int64)
 
 
 class Totals(NamedTuple):
@@ -30,24 +33,18 @@ def needs_ranks(rule: Rule) -> bool:
 
 def add_up(keys: FloatArray, power: float, electorate: Electorate, rule: Rule) -> Totals:
     """Total the votes of the rows at `keys`, of shape (queries, rows). NaN keys abstain."""
-    nearest = np.fmin.reduce(keys, axis=1)
-    edge = np.fmax.reduce(keys, axis=1) if rule.weights in KERNELS else nearest
-    pulls = _pulls(keys, rule.weighting(power, 0), nearest, edge)
+    weighting = rule.weighting(power, 0)
     if electorate.has_classes:
-        totals = np.zeros((len(keys), electorate.width))
-        sums.sum_by_label(pulls, electorate.weights, electorate.choices, totals)
-    else:
-        totals = np.empty((len(keys), 1 + electorate.width))
-        sums.sum_products(pulls, electorate.terms, totals)
-    return Totals(nearest, totals)
+        return _totals(keys, weighting, electorate.terms, electorate.choices, electorate.width)
+    return _totals(keys, weighting, electorate.terms, _NO_LABELS, 1 + electorate.width)
 
 
 def merge_totals(parts: list[Totals], power: float, rule: Rule) -> Totals:
     """Join totals from several sets of rows, under uniform, distance or softmax weights."""
-    keys = np.stack([part.nearest for part in parts], axis=1)
-    nearest = np.fmin.reduce(keys, axis=1)
-    scales = _pulls(keys, rule.weighting(power, 0), nearest, nearest)
-    return Totals(nearest, np.einsum("qp,pqc->qc", scales, [part.totals for part in parts]))
+    # Each part votes as one row at its nearest key, and its pull brings it to the common unit.
+    keys, n_parts = np.stack([part.nearest for part in parts], axis=1), len(parts)
+    nearest, pulls = _totals(keys, rule.weighting(power, 0), np.eye(n_parts), _NO_LABELS, n_parts)
+    return Totals(nearest, np.einsum("qp,pqc->qc", pulls, [part.totals for part in parts]))
 
 
 def declare(
@@ -74,12 +71,10 @@ def ranked(queries: IntArray, keys: FloatArray, power: float) -> Neighbourhoods:
     return Neighbourhoods(queries, offsets, rows, np.ones_like(rows), keys[present], power)
 
 
-def _pulls(
-    keys: FloatArray, weighting: Weighting, nearest: FloatArray, edge: FloatArray
-) -> FloatArray:
-    pulls = np.empty(keys.shape)
-    if weighting.scheme == SOFTMAX:
-        sums.softmax_exponents(keys, weighting, nearest, pulls)
-        return np.exp(pulls, out=pulls)  # NumPy's exp is vectorised; Numba's is not
-    sums.pulls_of(keys, weighting, nearest, edge, pulls)
-    return pulls
+def _totals(
+    keys: FloatArray, weighting: Weighting, terms: FloatArray, labels: IntArray, width: int
+) -> Totals:
+    keys, scratch = np.ascontiguousarray(keys, np.float64), np.empty(keys.shape[1] + LANES)
+    result = Totals(np.empty(len(keys)), np.zeros((len(keys), width)))
+    total_votes(keys, weighting, terms, labels, scratch, *result)
+    return result

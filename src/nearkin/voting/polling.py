@@ -13,8 +13,6 @@ from nearkin.voting.counting import Outcome, Series, count_into, into_series, sh
 from nearkin.voting.electorate import Electorate
 from nearkin.voting.rules import Rule
 
-# Keys handled at a time in the vote of all rows: few enough to stay in the CPU's cache.
-_TILE = 1 << 16
 _ALL = slice(None)
 
 
@@ -85,10 +83,7 @@ def visit_votes(
         consume(found.queries, [poll.count_nearest(each, found) for each in electorates])
 
     def on_keys(queries: IntArray, keys: FloatArray) -> None:
-        step = max(1, _TILE // keys.shape[1])
-        for start in range(0, len(queries), step):
-            tile = queries[start : start + step], keys[start : start + step]
-            consume(tile[0], [poll.count_all(each, *tile) for each in electorates])
+        consume(queries, [poll.count_all(each, queries, keys) for each in electorates])
 
     if any(rule.k is None for rule in rules) and poll.reach == poll.n_voters:
         index.visit_all(Q, on_keys, threads=threads)

@@ -1,62 +1,129 @@
-"""Sums over all training rows, in row order so that no batch size can change a digit."""
+"""Sums over all training rows, in a fixed order so that no batch size can change a digit."""
 
 import math
 
 import numpy as np
 
 from nearkin.arrays import FloatArray, IntArray
-from nearkin.kernels.jit import kernel
-from nearkin.kernels.voting.weights import EXPONENT_LIMIT, Weighting, pull, softmax_exponent
+from nearkin.kernels.jit import inline, kernel
+from nearkin.kernels.lanes import (
+    LANES,
+    Lanes,
+    convert,
+    highest,
+    load,
+    lowest,
+    maximum,
+    minimum,
+    multiply_add,
+    rint,
+    splat,
+    store,
+    total,
+    view,
+    where,
+)
+from nearkin.kernels.pointers import Pointer, pointers
+from nearkin.kernels.voting.weights import (
+    EXPONENT_LIMIT,
+    SOFTMAX,
+    Weighting,
+    pull,
+    softmax_exponent,
+)
 
-# Stands for an exponent of minus infinity, on which NumPy's vectorised exp is slow.
-_SILENT = -EXPONENT_LIMIT - 2.0
-_AUDIBLE = math.exp(-EXPONENT_LIMIT - 1.0)
+# Up to this many classes, a vectorised pass for each beats adding one row at a time.
+_FEW_CLASSES = 6
+
+# ln 2 in two parts, the first short enough that its multiples are exact.
+_LN2_HIGH, _LN2_LOW = 0.693359375, -0.00021219444005469057
+_EVEN, _ODD = (tuple(1 / math.factorial(n) for n in range(top, 0, -2)) for top in (12, 11))
+
+
+@inline
+def _exp(x: Lanes) -> Lanes:
+    """exp(x) for x <= 0, to a few units in the last place. The C library's is not vectorised."""
+    bounded = maximum(x, -EXPONENT_LIMIT)
+    twos = rint(bounded * (1 / math.log(2)))
+    rest = multiply_add(twos, -_LN2_LOW, multiply_add(twos, -_LN2_HIGH, bounded))
+    # Even and odd powers apart: two short chains of operations overlap, where one would wait.
+    square, even, odd = rest * rest, splat(_EVEN[0], LANES), splat(_ODD[0], LANES)
+    for term in range(1, len(_ODD)):
+        even, odd = multiply_add(even, square, _EVEN[term]), multiply_add(odd, square, _ODD[term])
+    series = multiply_add(multiply_add(even, rest, odd), rest, 1.0)
+    scaled = view(view(series, np.int64) + (convert(twos, np.int64) << 52), np.float64)
+    return where(x > -EXPONENT_LIMIT, scaled, 0.0)
+
+
+@inline
+def _span(keys: Pointer, n_rows: int) -> tuple[float, float]:
+    """The least and greatest keys that are not NaN."""
+    least, greatest, whole = splat(np.inf, LANES), splat(0.0, LANES), n_rows - n_rows % LANES
+    for row in range(0, whole, LANES):
+        least = minimum(load(keys + row, LANES), least)
+        greatest = maximum(load(keys + row, LANES), greatest)
+    for row in range(whole, n_rows):
+        least = minimum(splat(keys[row], LANES), least)
+        greatest = maximum(splat(keys[row], LANES), greatest)
+    return lowest(least), highest(greatest)
+
+
+@inline
+def _fill_pulls(keys: Pointer, n_rows: int, weighting: Weighting, pulls: Pointer) -> float:
+    """Write each key's pull, 0 for NaN, and return the least key."""
+    nearest, edge = _span(keys, n_rows)
+    if weighting.scheme == SOFTMAX:
+        for row in range(n_rows):
+            pulls[row] = softmax_exponent(weighting, keys[row], nearest)
+        for row in range(0, n_rows, LANES):
+            store(pulls + row, _exp(load(pulls + row, LANES)))
+    else:
+        for row in range(n_rows):
+            pulls[row] = 0.0 if math.isnan(keys[row]) else pull(weighting, keys[row], nearest, edge)
+    return nearest
+
+
+@inline
+def _dot(pulls: Pointer, terms: Pointer, labels: Pointer, label: int, n_rows: int) -> float:
+    """The sum of pull times term over the rows with this label, or over all if it is negative."""
+    sums, whole = splat(0.0, LANES), n_rows - n_rows % LANES
+    for row in range(0, whole, LANES):
+        products = load(pulls + row, LANES) * load(terms + row, LANES)
+        sums += products if label < 0 else where(load(labels + row, LANES) == label, products, 0.0)
+    result: float = total(sums)
+    for row in range(whole, n_rows):
+        if label < 0 or labels[row] == label:
+            result += pulls[row] * terms[row]
+    return result
 
 
 @kernel
-def softmax_exponents(
-    keys: FloatArray, weighting: Weighting, nearest: FloatArray, out: FloatArray
+def total_votes(
+    keys: FloatArray,
+    weighting: Weighting,
+    terms: FloatArray,
+    labels: IntArray,
+    scratch: FloatArray,
+    nearest: FloatArray,
+    totals: FloatArray,
 ) -> None:
-    """The logarithms of the softmax's pulls. A NaN key has none."""
+    """Add up pull times term for each query: by label, or with no labels by line of `terms`.
+
+    `totals` arrives zeroed, and `scratch` has room for a line of keys and `LANES` more.
+    """
+    n_rows, pulls, classes = keys.shape[1], pointers(scratch), pointers(labels)
     for query in range(keys.shape[0]):
-        least = nearest[query]
-        for row in range(keys.shape[1]):
-            out[query, row] = max(softmax_exponent(weighting, keys[query, row], least), _SILENT)
-
-
-@kernel
-def pulls_of(
-    keys: FloatArray, weighting: Weighting, nearest: FloatArray, edge: FloatArray, out: FloatArray
-) -> None:
-    """The pull of every key. A NaN key has none."""
-    for query in range(keys.shape[0]):
-        for row in range(keys.shape[1]):
-            key = keys[query, row]
-            out[query, row] = (
-                0.0 if math.isnan(key) else pull(weighting, key, nearest[query], edge[query])
-            )
-
-
-@kernel
-def sum_by_label(
-    pulls: FloatArray, weights: FloatArray, labels: IntArray, totals: FloatArray
-) -> None:
-    """Add pull times weight to each query's total for the row's label."""
-    for query in range(pulls.shape[0]):
-        for row in range(pulls.shape[1]):
-            if pulls[query, row] > _AUDIBLE:
-                totals[query, np.uint64(labels[row])] += pulls[query, row] * weights[row]
-
-
-@kernel
-def sum_products(pulls: FloatArray, terms: FloatArray, totals: FloatArray) -> None:
-    """totals = pulls @ terms.T"""
-    for query in range(pulls.shape[0]):
-        for term in range(terms.shape[0]):
-            total = 0.0
-            for row in range(pulls.shape[1]):
-                total += pulls[query, row] * terms[term, row] if pulls[query, row] > _AUDIBLE else 0
-            totals[query, term] = total
+        nearest[query] = _fill_pulls(pointers(keys) + query * n_rows, n_rows, weighting, pulls)
+        sums, weights = pointers(totals) + query * totals.shape[1], pointers(terms)
+        if not len(labels):
+            for line in range(totals.shape[1]):
+                sums[line] = _dot(pulls, weights + line * n_rows, classes, -1, n_rows)
+        elif totals.shape[1] <= _FEW_CLASSES:
+            for label in range(totals.shape[1]):
+                sums[label] = _dot(pulls, weights, classes, label, n_rows)
+        else:
+            for row in range(n_rows):
+                sums[classes[row]] += pulls[row] * weights[row]
 
 
 @kernel

@@ -71,7 +71,7 @@ def softmax_exponent(weighting: Weighting, key: float, nearest: float) -> float:
     if key == nearest:
         return 0.0
     gap = _raised(nearest, weighting.power) - _raised(key, weighting.power)
-    exponent = gap / weighting.temperature
+    exponent = gap * (1 / weighting.temperature)
     # The comparison also catches NaN, from two distances that both overflow.
     return min(exponent, EXPONENT_LIMIT / 2) if exponent > -EXPONENT_LIMIT else -math.inf
 
