@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from nearkin.arrays import BoolArray, FloatArray, IntArray
-from nearkin.kernels.lanes import LANES
 from nearkin.kernels.voting.sums import total_votes
 from nearkin.kernels.voting.weights import Weighting
 from nearkin.search import TIE_TOLERANCE, Neighbourhoods
@@ -74,7 +73,7 @@ def ranked(queries: IntArray, keys: FloatArray, power: float) -> Neighbourhoods:
 def _totals(
     keys: FloatArray, weighting: Weighting, terms: FloatArray, labels: IntArray, width: int
 ) -> Totals:
-    keys, scratch = np.ascontiguousarray(keys, np.float64), np.empty(keys.shape[1] + LANES)
+    keys, scratch = np.ascontiguousarray(keys, np.float64), np.empty(keys.shape[1])
     result = Totals(np.empty(len(keys)), np.zeros((len(keys), width)))
     total_votes(keys, weighting, terms, labels, scratch, *result)
     return result

@@ -29,11 +29,10 @@ from nearkin.kernels.voting.weights import (
     SOFTMAX,
     Weighting,
     pull,
-    softmax_exponent,
 )
 
 # Up to this many classes, a vectorised pass for each beats adding one row at a time.
-_FEW_CLASSES = 6
+_FEW_CLASSES = 5
 
 # ln 2 in two parts, the first short enough that its multiples are exact.
 _LN2_HIGH, _LN2_LOW = 0.693359375, -0.00021219444005469057
@@ -72,14 +71,13 @@ def _span(keys: Pointer, n_rows: int) -> tuple[float, float]:
 def _fill_pulls(keys: Pointer, n_rows: int, weighting: Weighting, pulls: Pointer) -> float:
     """Write each key's pull, 0 for NaN, and return the least key."""
     nearest, edge = _span(keys, n_rows)
-    if weighting.scheme == SOFTMAX:
-        for row in range(n_rows):
-            pulls[row] = softmax_exponent(weighting, keys[row], nearest)
-        for row in range(0, n_rows, LANES):
-            store(pulls + row, _exp(load(pulls + row, LANES)))
-    else:
-        for row in range(n_rows):
-            pulls[row] = 0.0 if math.isnan(keys[row]) else pull(weighting, keys[row], nearest, edge)
+    done, coldness = 0, 1 / weighting.temperature
+    if weighting.scheme == SOFTMAX and weighting.power == 1 and math.isfinite(nearest + coldness):
+        done = n_rows - n_rows % LANES
+        for row in range(0, done, LANES):
+            store(pulls + row, _exp((nearest - load(keys + row, LANES)) * coldness))
+    for row in range(done, n_rows):
+        pulls[row] = 0.0 if math.isnan(keys[row]) else pull(weighting, keys[row], nearest, edge)
     return nearest
 
 
@@ -109,7 +107,7 @@ def total_votes(
 ) -> None:
     """Add up pull times term for each query: by label, or with no labels by line of `terms`.
 
-    `totals` arrives zeroed, and `scratch` has room for a line of keys and `LANES` more.
+    `totals` arrives zeroed, and `scratch` has room for a line of keys.
     """
     n_rows, pulls, classes = keys.shape[1], pointers(scratch), pointers(labels)
     for query in range(keys.shape[0]):

@@ -66,12 +66,12 @@ def _raised(base: float, power: float) -> float:
 
 
 @inline
-def softmax_exponent(weighting: Weighting, key: float, nearest: float) -> float:
+def _softmax_exponent(weighting: Weighting, key: float, nearest: float) -> float:
     """Measured from the nearest row, so that no distance is too large."""
     if key == nearest:
         return 0.0
     gap = _raised(nearest, weighting.power) - _raised(key, weighting.power)
-    exponent = gap * (1 / weighting.temperature)
+    exponent = gap / weighting.temperature
     # The comparison also catches NaN, from two distances that both overflow.
     return min(exponent, EXPONENT_LIMIT / 2) if exponent > -EXPONENT_LIMIT else -math.inf
 
@@ -85,7 +85,7 @@ def pull(weighting: Weighting, key: float, nearest: float, edge: float) -> float
     if scheme == DISTANCE:
         return 1.0 if key == nearest else _raised(nearest / key, weighting.power)
     if scheme == SOFTMAX:
-        return math.exp(softmax_exponent(weighting, key, nearest))
+        return math.exp(_softmax_exponent(weighting, key, nearest))
     if tied(nearest, edge, weighting.tolerance):
         return 1.0  # all rows are on the edge, where the kernel would silence them all
     u = 1.0 if tied(key, edge, weighting.tolerance) else _raised(key / edge, weighting.power)
