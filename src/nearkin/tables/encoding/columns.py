@@ -3,14 +3,18 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Literal
 
 import numpy as np
 import polars as pl
 
 from nearkin.arrays import FloatArray
 from nearkin.errors import InputError
+from nearkin.tables.categories import read_categories
+from nearkin.tables.columns import as_text
+from nearkin.tables.encoding.text import read_text
+from nearkin.tables.names import fold
+from nearkin.tables.options import Kind
+from nearkin.tables.wording import listed, quoted
 
 UNSEEN = -1.0
 """The value of a level that the training rows did not have."""
@@ -31,7 +35,7 @@ class Column:
     """
 
     name: str
-    kind: Literal["number", "category", "date"]
+    kind: Kind
     levels: tuple[str, ...] = ()
     ordered: bool = False
 
@@ -40,9 +44,14 @@ class Column:
         if cells.null_count() == len(cells):
             return np.full(len(cells), np.nan)
         if self.kind == "category":
-            return self._positions(cells)
+            return self._positions(_texts(cells))
         values = _seconds(cells) if self.kind == "date" else _numbers(cells)
-        _refuse(cells, np.isinf(values), "a finite number")
+        if np.isinf(values).any():
+            row = int(np.isinf(values).argmax())
+            raise InputError(
+                f"Row {row + 1}, column {quoted(cells.name)}: expected a finite number, found "
+                f"{values[row]}. Correct the cell, or leave it empty."
+            )
         return values
 
     def original(self, values: FloatArray) -> pl.Series:
@@ -55,25 +64,15 @@ class Column:
             return moments.dt.date() if (cells % 86400 == 0).all() else moments
         return cells
 
-    @cached_property
-    def _keys(self) -> pl.Series:
-        return level_keys(pl.Series(self.levels, dtype=pl.String))
-
-    def _positions(self, cells: pl.Series) -> FloatArray:
-        texts = _texts(cells)
+    def _positions(self, texts: pl.Series) -> FloatArray:
+        positions: dict[str | None, float] = {level: at for at, level in enumerate(self.levels)}
         spellings = texts.drop_nulls().unique()
-        keys = level_keys(spellings)
-        positions = keys.replace_strict(
-            self._keys, np.arange(len(self.levels), dtype=np.float64), default=UNSEEN
-        ).set(keys.is_null(), None)
-        found = texts.replace_strict(spellings, positions, default=None, return_dtype=pl.Float64)
-        return found.to_numpy()
-
-
-def level_keys(cells: pl.Series) -> pl.Series:
-    """What identifies each cell's category, whatever its letter case, padding or type."""
-    keys = _texts(cells).str.strip_chars().str.normalize("NFC").str.to_lowercase()
-    return keys.str.replace(r"^(-?\d+)\.0$", "$1").replace("", None)
+        meant = spellings.to_list()
+        if not positions.keys() >= set(meant):
+            meant = read_categories(spellings.str.strip_chars(), self.levels, None)[0].to_list()
+        positions[None] = np.nan
+        found = [float(positions.get(level, UNSEEN)) for level in meant]
+        return texts.replace_strict(spellings, found, return_dtype=pl.Float64).to_numpy()
 
 
 def describe_columns(
@@ -110,9 +109,9 @@ def find_column(name: str, names: Sequence[str]) -> str | None:
     """The one of `names` that is `name`, give or take letter case and padding."""
     if name in names:
         return name
-    alike = [other for other in names if other.strip().casefold() == name.strip().casefold()]
+    alike = [other for other in names if fold(other) == fold(name)]
     if len(alike) > 1:
-        raise InputError(f'Both "{alike[0]}" and "{alike[1]}" could be "{name}". Rename one.')
+        raise InputError(f"Any of {listed(alike)} could be {quoted(name)}. Rename all but one.")
     return alike[0] if alike else None
 
 
@@ -124,7 +123,7 @@ def read_values(columns: Sequence[Column], frame: pl.DataFrame) -> FloatArray:
         name = find_column(column.name, names)
         if name is None:
             raise InputError(
-                f'The model needs a column "{column.name}", which the table lacks. '
+                f"The model needs a column {quoted(column.name)}, which the table lacks. "
                 "Add it, with empty cells if the values are unknown."
             )
         values[:, place] = column.read(frame[name])
@@ -136,16 +135,9 @@ def _describe(cells: pl.Series) -> Column:
         return Column(cells.name, "date")
     if cells.dtype.is_numeric() or cells.dtype.is_temporal():
         return Column(cells.name, "number")
-    ordered = isinstance(cells.dtype, pl.Enum)
     if isinstance(cells.dtype, pl.Enum):
-        spellings = cells.dtype.categories
-    else:
-        spellings = _texts(cells).unique().str.strip_chars().sort()
-    levels = pl.DataFrame({"key": level_keys(spellings), "level": spellings}).drop_nulls()
-    levels = levels.unique("key", keep="first", maintain_order=True)
-    if not ordered:
-        levels = levels.sort("key")
-    return Column(cells.name, "category", tuple(levels["level"]), ordered)
+        return Column(cells.name, "category", tuple(cells.dtype.categories), ordered=True)
+    return Column(cells.name, "category", tuple(_texts(cells).drop_nulls().unique().sort()))
 
 
 def _names_rows(column: Column, known: FloatArray) -> str | None:
@@ -168,7 +160,7 @@ def _names_rows(column: Column, known: FloatArray) -> str | None:
 
 
 def _texts(cells: pl.Series) -> pl.Series:
-    return (cells.fill_nan(None) if cells.dtype.is_float() else cells).cast(pl.String)
+    return as_text(cells.fill_nan(None) if cells.dtype.is_float() else cells)
 
 
 def _numbers(cells: pl.Series) -> FloatArray:
@@ -176,30 +168,12 @@ def _numbers(cells: pl.Series) -> FloatArray:
         cells = cells.cast(pl.Duration("us"))
     if cells.dtype == pl.Duration:
         cells = cells.dt.total_microseconds() / 1e6
-    if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
-        return cells.cast(pl.Float64).to_numpy()
-    keys = level_keys(cells)
-    numbers = keys.cast(pl.Float64, strict=False)
-    _refuse(cells, (numbers.is_null() & keys.is_not_null()).to_numpy(), "a number")
-    return numbers.to_numpy()
+    if not (cells.dtype.is_numeric() or cells.dtype == pl.Boolean):
+        cells = read_text(cells, "number")
+    return cells.cast(pl.Float64).to_numpy()
 
 
 def _seconds(cells: pl.Series) -> FloatArray:
-    moments = cells
     if cells.dtype not in (pl.Date, pl.Datetime):
-        texts = _texts(cells).str.strip_chars().replace("", None)
-        try:
-            moments = texts.str.to_datetime(strict=False)
-        except pl.exceptions.ComputeError:
-            moments = pl.Series([None] * len(cells), dtype=pl.Datetime)
-        _refuse(cells, (moments.is_null() & texts.is_not_null()).to_numpy(), "a date")
-    return (moments.dt.epoch("us") / 1e6).to_numpy()
-
-
-def _refuse(cells: pl.Series, wrong: np.ndarray, expected: str) -> None:
-    if wrong.any():
-        row = int(wrong.argmax())
-        raise InputError(
-            f'Row {row + 1}, column "{cells.name}": expected {expected}, found "{cells[row]}". '
-            "Correct the cell, or leave it empty."
-        )
+        cells = read_text(_texts(cells), "date")
+    return (cells.dt.epoch("us") / 1e6).to_numpy()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nearkin.arrays import FloatArray, IntArray
+from nearkin.kernels.auto.mixing import mix
 
 # Far beyond any training row, yet safe to square and add up.
 _FARTHEST = 1e100
@@ -69,7 +70,7 @@ class Space:
     def place(self, values: FloatArray) -> FloatArray:
         """The points of some rows of values: rows x coordinates."""
         points = self._unmixed(values)
-        return points if self.mixing is None else points @ self.mixing
+        return points if self.mixing is None else mixed(points, self.mixing)
 
     def column_shares(self, query: FloatArray, rows: FloatArray) -> FloatArray:
         """Each column's share of the distance from one row of values to each of `rows`.
@@ -94,3 +95,10 @@ class Space:
 
     def _unmixed(self, values: FloatArray) -> FloatArray:
         return np.hstack([each.place(values[:, each.column]) for each in self.embeddings])
+
+
+def mixed(points: FloatArray, mixing: FloatArray) -> FloatArray:
+    """`points @ mixing`, but equal rows are rounded equally wherever they stand."""
+    result = np.zeros((len(points), mixing.shape[1]))
+    mix(*(np.require(array, np.float64, "CW") for array in (points, mixing)), result)
+    return result

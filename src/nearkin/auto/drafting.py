@@ -1,0 +1,174 @@
+"""A first embedding of each column, before any weights are learned.
+
+Under every scale but None and "minmax", two unrelated rows differ by about as much in each
+column.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from nearkin.arrays import FloatArray, IntArray
+from nearkin.auto.examples import Examples
+from nearkin.kernels.auto.gradient import Answers
+from nearkin.tables.encoding import UNSEEN, Embedding
+
+_QUANTILES = 32
+_MOST_AXES = 16  # for the levels of one category
+_EFFECT_AXES = 3
+_EFFECT_FOLDS = 10
+_ROWS_FOR_EFFECT = 8
+_EFFECT_PRIOR = 10  # a level's effect counts this many average rows beside its own
+_DAY = 86_400.0
+_CYCLES = _DAY, 7 * _DAY, 365.2425 * _DAY
+
+
+class Draft(NamedTuple):
+    """An embedding, and where the examples lie in it.
+
+    If the embedding was made from the answers, each example lies where the others put it.
+    """
+
+    embedding: Embedding
+    points: FloatArray
+
+
+def draft(
+    examples: Examples, columns: Sequence[int], scale: str | None, learns: bool
+) -> list[Draft]:
+    """Embeddings of the columns. If weights are to be learned, some that may not help are added."""
+    drafts = []
+    answers = examples.neutral_answers()
+    for at in columns:
+        column, values = examples.columns[at], np.ascontiguousarray(examples.values[:, at])
+        if column.kind == "category" and not column.ordered:
+            embeddings = [_levels(at, values, len(column.levels))]
+        elif column.kind == "category":
+            embeddings = [_steps(_line(at, values, scale or "raw"), len(column.levels))]
+        else:
+            embeddings = [_line(at, values, scale or ("days" if column.kind == "date" else "raw"))]
+        if learns and column.kind == "date":
+            embeddings += _cycles(at, values)
+        drafts += [Draft(embedding, embedding.place(values)) for embedding in embeddings]
+        if learns and column.kind == "category":
+            drafts += _effects(at, values, len(column.levels), answers)
+    return drafts
+
+
+def _line(column: int, values: FloatArray, scale: str) -> Embedding:
+    """Numbers along a line. A gap lies at their middle.
+
+    If the examples have gaps, these also lie off the line, as far from a row as an unrelated
+    row would be. Otherwise a nearly empty row would be near to everything.
+    """
+    known = np.sort(values[~np.isnan(values)])
+    if len(known) and known[0] < known[-1]:
+        knots, places = _scaled(known, scale)
+    else:
+        knots, places = np.array([0.0, 1.0]), np.zeros(2)
+    lying = np.interp(known, knots, places) if len(known) else places
+    middle = lying[len(lying) // 2]
+    if len(known) == len(values):
+        return Embedding(column, knots, (places - middle)[:, None], np.zeros(1))
+    points = np.column_stack([places - middle, np.zeros(len(knots))])
+    return Embedding(column, knots, points, np.array([0, _deviation(lying) or 1]))
+
+
+def _scaled(known: FloatArray, scale: str) -> tuple[FloatArray, FloatArray]:
+    """Knots and their places, for sorted numbers that are not all equal."""
+    ends = known[[0, -1]]
+    if scale not in ("quantile", "blended"):
+        if scale == "robust":
+            unit = np.ptp(np.quantile(known, [0.25, 0.75])) or _deviation(known)
+        elif scale == "standard":
+            unit = _deviation(known)
+        else:
+            unit = {"raw": 1.0, "days": _DAY, "minmax": np.ptp(ends)}[scale]
+        return ends, (ends - ends[0]) / unit
+    knots = np.unique(known[np.linspace(0, len(known) - 1, _QUANTILES + 1).astype(np.int64)])
+    places = np.searchsorted(known, knots, "left") + np.searchsorted(known, knots, "right") + 0.0
+    places /= np.interp(known, knots, places).std()
+    if scale == "blended":
+        places += (knots - knots[0]) / _deviation(known)
+        places /= np.interp(known, knots, places).std()
+    return knots, places
+
+
+def _deviation(numbers: FloatArray) -> float:
+    size = np.abs(numbers).max() or 1  # so that squares cannot overflow
+    return float((numbers / size).std() * size)
+
+
+def _steps(line: Embedding, n_levels: int) -> Embedding:
+    """Ordered levels along a line. An unseen level is a gap."""
+    knots = np.arange(UNSEEN, n_levels)
+    return replace(line, knots=knots, points=line.place(np.append(np.nan, knots[1:])))
+
+
+def _cycles(column: int, seconds: FloatArray) -> Iterator[Embedding]:
+    """The time of day, of the week and of the year, where the dates go round them."""
+    known = seconds[~np.isnan(seconds)]
+    turns = np.linspace(0, 1, 25)
+    circle = np.column_stack([np.cos(2 * np.pi * turns), np.sin(2 * np.pi * turns)])
+    for period in _CYCLES:
+        if len(known) and np.ptp(known) > 1.5 * period and np.ptp(known % period) > period / 10:
+            yield Embedding(column, turns * period, circle, np.zeros(2), period)
+
+
+def _codes(values: FloatArray, n_levels: int) -> IntArray:
+    """0 for an unseen level, then the levels, then a gap."""
+    return np.nan_to_num(values - UNSEEN, nan=n_levels + 1).astype(np.int64)
+
+
+def _lookup(column: int, table: FloatArray) -> Embedding:
+    return Embedding(column, np.arange(len(table) - 1) + UNSEEN, table[:-1], table[-1])
+
+
+def _levels(column: int, values: FloatArray, n_levels: int) -> Embedding:
+    """Levels equally far apart, a gap being one more. Unseen ones lie between them all."""
+    seen = np.unique(_codes(values, n_levels))
+    if len(seen) <= 2:
+        corners = np.array([[-1.0], [1.0]])[: len(seen)]
+    elif len(seen) <= _MOST_AXES:
+        corners = np.eye(len(seen))
+    else:  # Random corners of a cube are nearly equally far apart, in few coordinates.
+        signs = np.random.default_rng(column).choice([-1, 1], (len(seen), _MOST_AXES))
+        corners = signs * 2 / _MOST_AXES
+    table = np.zeros((n_levels + 2, corners.shape[1]))
+    table[seen] = corners
+    return _lookup(column, table)
+
+
+def _effects(column: int, values: FloatArray, n_levels: int, answers: Answers) -> Iterator[Draft]:
+    """Levels by their mean answer, so that those with a like effect on the target are near."""
+    codes = _codes(values, n_levels)
+    is_common = np.bincount(codes, minlength=n_levels + 2) >= _ROWS_FOR_EFFECT
+    if is_common.sum() <= 2 or is_common[codes].mean() < 1 / 3:
+        return
+    # Only common levels get a line in the tables below; the rest share line 0, which stays 0.
+    lines = np.cumsum(is_common) * is_common
+    codes, size, n_slots = lines[codes], int(lines.max()) + 1, int(answers.slots.max()) + 1
+    amounts = answers.amounts * answers.weights
+    mean = np.bincount(answers.slots, amounts) / len(codes)
+
+    def effects(counted: FloatArray) -> FloatArray:
+        sums = np.bincount(codes * n_slots + answers.slots, amounts * counted, size * n_slots)
+        rows = np.bincount(codes, answers.weights * counted, size)[:, None]
+        table = (sums.reshape(size, n_slots) - rows * mean) / (rows + _EFFECT_PRIOR)
+        table[0] = 0
+        return table
+
+    table = effects(np.ones(len(codes)))
+    weighted = table * np.sqrt(np.bincount(codes, minlength=size) / len(codes))[:, None]
+    _, strengths, directions = np.linalg.svd(weighted, full_matrices=False)
+    if strengths[0] < 1e-9:
+        return
+    n_axes = min(_EFFECT_AXES, max(1, n_slots - 1))
+    axes = directions[:n_axes].T * (0.7 / np.linalg.norm(strengths[:n_axes]))
+    points = np.empty((len(codes), axes.shape[1]))
+    folds = np.arange(len(codes)) * _EFFECT_FOLDS // len(codes)
+    for fold in range(_EFFECT_FOLDS):
+        points[folds == fold] = (effects((folds != fold) + 0.0) @ axes)[codes[folds == fold]]
+    yield Draft(_lookup(column, (table @ axes)[lines]), points)

@@ -1,0 +1,148 @@
+"""Training rows in an order that depends on their content alone.
+
+Samples, folds and batches are all runs of this order. So no choice changes when the rows are
+shuffled or the classes renamed, and any run holds each class in its due proportion.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from nearkin.arrays import Array, FloatArray, IntArray
+from nearkin.auto.target import Target
+from nearkin.errors import InputError
+from nearkin.kernels.auto.gradient import Answers
+from nearkin.kernels.voting.tally import draw_lots
+from nearkin.tables.encoding import Column
+
+
+class Split(NamedTuple):
+    train: IntArray
+    test: IntArray
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Rows to choose by. Settings are tried on `splits`, or by leave-one-out if there are none."""
+
+    columns: tuple[Column, ...]
+    values: FloatArray
+    answers: Array
+    classes: Array | None
+    sample_weights: FloatArray
+    weights: FloatArray
+    splits: tuple[Split, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.answers)
+
+    @property
+    def n_classes(self) -> int:
+        return 0 if self.classes is None else len(self.classes)
+
+    def take(self, rows: IntArray) -> Self:
+        """Some of the rows, with what is left of each split."""
+        places = np.full(len(self), -1)
+        places[rows] = np.arange(len(rows))
+        moved = ((places[train], places[test]) for train, test in self.splits)
+        splits = (Split(train[train >= 0], test[test >= 0]) for train, test in moved)
+        return replace(
+            self,
+            values=self.values[rows],
+            answers=self.answers[rows],
+            sample_weights=self.sample_weights[rows],
+            weights=self.weights[rows],
+            splits=tuple(split for split in splits if len(split.train) and len(split.test)),
+        )
+
+    def head(self, most: int) -> Self:
+        """A fair sample of at most that many rows."""
+        return self if len(self) <= most else self.take(np.arange(most))
+
+    def neutral_answers(self) -> Answers:
+        """The answers free of names and units: classes by first appearance, or z-scores."""
+        weights = self.weights / self.weights.mean()
+        if self.classes is None:
+            return Answers(np.zeros(len(self), np.int64), z_scores(self.answers), weights)
+        _, firsts, codes = np.unique(self.answers, return_index=True, return_inverse=True)
+        return Answers(np.argsort(np.argsort(firsts))[codes], np.ones(len(self)), weights)
+
+
+def arrange(
+    columns: tuple[Column, ...], values: FloatArray, target: Target, seed: int
+) -> tuple[Examples, IntArray]:
+    """The examples, and the row of `values` that each one is."""
+    answers = target.answers
+    lots = _lots(np.column_stack([values, target.sample_weights]), seed)
+    if target.classes is None:
+        marks, groups = answers, np.zeros(len(answers), np.int64)
+    else:  # A class is known by its rows, not by its name.
+        totals = np.zeros(len(target.classes), np.int64)
+        np.add.at(totals, answers, lots)
+        marks, groups = totals[answers] >> 11, answers
+    lots = _lots(np.column_stack([lots >> 11, marks]), seed)
+    # Copies of a row draw different lots, or a sample would take all of them or none.
+    lots = _lots(np.column_stack([lots >> 11, _ranks_within(lots, lots)]), seed)
+    progress = (_ranks_within(groups, lots) + 0.5) / np.bincount(groups)[groups]
+    order = np.lexsort((lots, progress))
+    table = Examples(
+        columns, values, answers, target.classes, target.sample_weights, target.weights
+    )
+    return table.take(order), order
+
+
+def even_splits(n_rows: int, n_folds: int) -> list[Split]:
+    """Folds that are runs of the rows, and so stratified."""
+    rows = np.arange(n_rows)
+    return [Split(np.delete(rows, test), test) for test in np.array_split(rows, n_folds)[::-1]]
+
+
+def read_splits(
+    cv: Any, X: Any, y: Any, groups: Any, origins: IntArray, n_rows: int
+) -> Sequence[Split]:
+    """The user's splits, over examples that came from the rows `origins` of the table X."""
+    if cv is None or (isinstance(cv, str) and cv == "loo") or type(cv).__name__ == "LeaveOneOut":
+        if groups is not None:
+            raise InputError("groups needs a splitter that uses them, such as cv=GroupKFold().")
+        return ()
+    if isinstance(cv, int | np.integer) and 2 <= cv <= len(origins) and groups is None:
+        return even_splits(len(origins), int(cv))
+    if isinstance(cv, str) or not (hasattr(cv, "split") or hasattr(cv, "__iter__")):
+        raise InputError(
+            f'cv must be None, "loo", a splitter, a list of splits or, without groups, a number of '
+            f"folds from 2 to {len(origins)}; not {cv!r}."
+        )
+    places = np.full(n_rows, -1)
+    places[origins] = np.arange(len(origins))
+    splits = []
+    for parts in cv.split(X, y, groups) if hasattr(cv, "split") else cv:
+        train, test = (np.sort(places[part][places[part] >= 0]) for part in parts)
+        if len(train) > 1 and len(test):
+            splits.append(Split(train, test))
+    if not splits:
+        raise InputError("cv gave no split with 2 training rows and a test row. Use other splits.")
+    return splits
+
+
+def z_scores(numbers: FloatArray) -> FloatArray:
+    numbers = numbers / (np.abs(numbers).max() or 1)  # so that squares cannot overflow
+    return np.asarray((numbers - numbers.mean()) / (numbers.std() or 1))
+
+
+def _lots(table: Array, seed: int) -> IntArray:
+    """A random number for each row that depends on its values alone."""
+    cells = np.add(table, 0.0, dtype=np.float64, order="C")  # adding turns -0.0 into 0.0
+    cells[np.isnan(cells)] = np.inf  # NaN has many spellings
+    lots = np.empty(len(cells), np.int64)
+    draw_lots(cells.view(np.int64), seed, lots)
+    return lots
+
+
+def _ranks_within(groups: IntArray, lots: IntArray) -> IntArray:
+    """Each row's place, by lot, among the rows of its group."""
+    order = np.lexsort((lots, groups))
+    ranks = np.empty(len(order), np.int64)
+    ranks[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    return ranks

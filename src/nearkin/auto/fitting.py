@@ -1,0 +1,156 @@
+"""From a table to a model."""
+
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from nearkin.arrays import FloatArray, IntArray
+from nearkin.auto.choosing import choose, recipes
+from nearkin.auto.examples import Examples, Split, arrange, read_splits
+from nearkin.auto.honesty import held_out_splits, predict_held_out, score
+from nearkin.auto.options import Options, is_auto
+from nearkin.auto.ranking import find_suspects
+from nearkin.auto.target import read_target
+from nearkin.errors import InputError
+from nearkin.model import HeldOut, TableModel, Voter
+from nearkin.search import Index, resolve_metric
+from nearkin.tables.columns import as_text
+from nearkin.tables.encoding import Column, describe_columns, find_column, read_values
+from nearkin.tables.wording import listed, quoted
+from nearkin.voting import make_rule
+
+
+def fit_model(
+    table: pl.DataFrame,
+    target: pl.Series,
+    options: Options | None = None,
+    *,
+    task: str | None = None,
+    sample_weight: FloatArray | None = None,
+    groups: Any = None,
+    ids: pl.Series | None = None,
+    progress: Callable[[int, int], object] | None = None,
+) -> TableModel:
+    """Choose the settings with which a typed table best predicts a target, and score them.
+
+    `task` is "classification" or "regression", by default whichever the target suggests. Rows
+    without a target, or of weight 0, are left out. `groups` go to the splitter `options.cv`.
+    `progress(done, total)` is called as the work advances.
+    """
+    options = options or Options()
+    if len(target) != table.height:
+        raise InputError(
+            f"X has {table.height} rows but y has {len(target)}. Give one target for each row."
+        )
+    known = read_target(target, task, sample_weight, options.class_weight)
+    _check_neighbour_count(options, len(known.rows))
+    options = _with_known_names(options, table.columns)
+    training = table if len(known.rows) == table.height else table[known.rows]
+    columns, ignored = _usable_columns(training, options)
+    values = read_values(columns, training)
+
+    examples, order = arrange(columns, values, known, options.random_state)
+    labels = None if options.cv is None else target.to_numpy()
+    splits = read_splits(options.cv, table, labels, groups, known.rows[order], table.height)
+    examples = replace(examples, splits=tuple(splits))
+    voters, tested, predictions = _choose_and_test(examples, options, progress)
+
+    used = sorted({embedding.column for embedding in voters[0].space.embeddings})
+    for at in sorted(set(range(len(columns))) - set(used)):
+        ignored[columns[at].name] = f"not among the best {len(used)}"
+    suspects = find_suspects(examples)
+    return TableModel(
+        columns=tuple(columns[at] for at in used),
+        values=values[:, used],
+        target=target.name,
+        classes=known.classes,
+        answers=known.answers,
+        weights=known.weights,
+        row_numbers=known.rows,
+        voters=tuple(_renumbered(voter, used) for voter in voters),
+        held_out=HeldOut(order[tested], predictions, _isolation(examples, tested, voters[0])),
+        score=score(examples, tested, predictions, options.scoring),
+        features=tuple(table.columns),
+        ignored=ignored,
+        suspects={name: value for name, value in suspects.items() if name not in ignored},
+        ids=None if ids is None else tuple(as_text(ids).gather(known.rows).fill_null("")),
+    )
+
+
+def _choose_and_test(
+    examples: Examples, options: Options, progress: Callable[[int, int], object] | None
+) -> tuple[tuple[Voter, ...], IntArray, FloatArray]:
+    """The voters chosen on all rows; the held-out rows, and what was predicted without them."""
+    splits = held_out_splits(examples)
+    steps, total = itertools.count(), (len(splits) + 1) * len(recipes(options))
+
+    def advance() -> None:
+        if progress:
+            progress(next(steps), total)
+
+    def test(split: Split) -> FloatArray:
+        voters = choose(examples.take(split.train), options, advance, None)
+        return predict_held_out(examples, split, voters, None)
+
+    advance()
+    predictions = np.concatenate([test(split) for split in splits])
+    tested = np.concatenate([split.test for split in splits])
+    return choose(examples, options, advance, None), tested, predictions
+
+
+def _isolation(examples: Examples, rows: IntArray, voter: Voter) -> FloatArray:
+    """From some of the examples to the nearest other one. The very nearest is the row itself."""
+    points = voter.space.place(examples.values)
+    index = Index(points, resolve_metric("minkowski", p=voter.space.p))
+    return index.nearest(points[rows], 2)[0][:, 1].copy()
+
+
+def _check_neighbour_count(options: Options, n_rows: int) -> None:
+    if not is_auto(options.n_neighbors) and (make_rule(options.n_neighbors).k or 0) > n_rows:
+        raise InputError(
+            f"{options.n_neighbors} neighbours were asked for, but there are {n_rows} training "
+            'rows. Ask for fewer, or for "all".'
+        )
+
+
+def _with_known_names(options: Options, names: Sequence[str]) -> Options:
+    """Spell the columns of `feature_weights`, given by name or 0-based place, as the table does."""
+    if not isinstance(options.feature_weights, Mapping):
+        return options
+    weights = {}
+    for key, weight in options.feature_weights.items():
+        is_place = isinstance(key, int | np.integer) and 0 <= key < len(names)
+        name = names[key] if is_place else find_column(str(key), names)
+        if name is None:
+            raise InputError(
+                f"feature_weights names {quoted(key)}, which is no column. Use {listed(names)}."
+            )
+        weights[name] = float(weight)
+    return replace(options, feature_weights=weights, keep={*options.keep, *weights})
+
+
+def _usable_columns(
+    table: pl.DataFrame, options: Options
+) -> tuple[tuple[Column, ...], dict[str, str]]:
+    given = options.feature_weights if isinstance(options.feature_weights, Mapping) else {}
+    unwanted = {name: "weight 0" for name, weight in given.items() if not weight}
+    columns, ignored = describe_columns(table.drop(unwanted), options.keep)
+    ignored |= unwanted
+    if not columns:
+        reasons = ", ".join(f"{quoted(name)} ({why})" for name, why in list(ignored.items())[:6])
+        raise InputError(
+            f"No column is left to predict from{': ' if reasons else ''}{reasons}. "
+            "Add a column of numbers, categories or dates that varies."
+        )
+    return columns, ignored
+
+
+def _renumbered(voter: Voter, used: list[int]) -> Voter:
+    """The voter, for values of the `used` columns alone."""
+    places = {column: place for place, column in enumerate(used)}
+    embeddings = tuple(replace(each, column=places[each.column]) for each in voter.space.embeddings)
+    return replace(voter, space=replace(voter.space, embeddings=embeddings))

@@ -1,0 +1,102 @@
+"""A score from rows that took no part in any choice."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from nearkin.arrays import FloatArray, IntArray
+from nearkin.auto.choosing import panel_of
+from nearkin.auto.examples import Examples, Split, even_splits
+from nearkin.auto.scoring import scores
+from nearkin.model import Score, Voter
+from nearkin.model.table_model import blend
+
+_FOLDS = 4
+_ENOUGH_ROWS = 600
+_MOST_ROWS = 5_000
+_MOST_SPLITS = 10
+_ABSENT_SHARE = 0.05
+_RESAMPLES = 200
+_Z = 1.96
+
+
+def held_out_splits(examples: Examples) -> list[Split]:
+    """The user's splits, or as many folds as it takes to score enough rows."""
+    n_rows = len(examples)
+    if examples.splits:
+        spaced = examples.splits[:: -(-len(examples.splits) // _MOST_SPLITS)]
+        return [Split(train, test[-_MOST_ROWS:]) for train, test in spaced]
+    if n_rows > _FOLDS * _MOST_ROWS:
+        return [Split(np.arange(n_rows - _MOST_ROWS), np.arange(n_rows - _MOST_ROWS, n_rows))]
+    return even_splits(n_rows, min(_FOLDS, n_rows))[: -(-_ENOUGH_ROWS * _FOLDS // n_rows)]
+
+
+def predict_held_out(
+    examples: Examples, split: Split, voters: Sequence[Voter], threads: int | None
+) -> FloatArray:
+    """Predict a split's test rows with voters that were chosen on its training rows.
+
+    Unless the user's splitter forbids it, test rows also vote for each other, a part at a time,
+    so that the score is that of nearly as many voting rows as the model has.
+    """
+    parts = [split]
+    if not examples.splits:
+        n_parts = round(len(split.test) / len(examples) / _ABSENT_SHARE)
+        tests = np.array_split(split.test, np.clip(n_parts, 1, len(split.test)))
+        parts = [Split(np.delete(np.arange(len(examples)), test), test) for test in tests]
+    opinions = []
+    for voter in voters:
+        points, found = voter.space.place(examples.values), []
+        for train, test in parts:
+            panel = panel_of(examples, points, voter.space.p, train, threads)
+            found.append(panel.predict(points[test], [voter.method])[0][0])
+        opinions.append(np.concatenate(found))
+    return blend(voters, opinions)
+
+
+def score(examples: Examples, rows: IntArray, predictions: FloatArray, scoring: Any) -> Score:
+    """Score the predictions for some of the examples."""
+    truth, weights = examples.answers[rows], examples.sample_weights[rows]
+    recall = {}
+    if examples.classes is None:
+        usual = np.array([np.average(examples.answers, weights=examples.sample_weights)])
+    else:
+        usual = np.bincount(examples.answers, examples.sample_weights, examples.n_classes)
+        usual /= usual.sum()
+        right = np.bincount(truth, weights * (predictions.argmax(axis=1) == truth))
+        for code, size in enumerate(np.bincount(truth, weights)):
+            if size:
+                recall[str(examples.classes[code])] = float(right[code] / size)
+    scoring = scoring or ("r2" if examples.classes is None else "accuracy")
+    both = np.array([predictions, np.broadcast_to(usual, predictions.shape)])
+    value, baseline = map(float, scores(scoring, examples, rows, both))
+    if scoring == "accuracy":
+        distinct = examples.sample_weights[np.unique(rows)]
+        low, high = _wilson_interval(value, distinct.sum() ** 2 / np.sum(distinct**2))
+    else:
+        low, high = _bootstrap_interval(examples, rows, predictions, scoring)
+    name = scoring if isinstance(scoring, str) else getattr(scoring, "__name__", str(scoring))
+    return Score(name, value, min(low, value), max(high, value), baseline, len(rows), recall)
+
+
+def _wilson_interval(share: float, n_rows: float) -> tuple[float, float]:
+    """Unlike a bootstrap, it does not claim certainty when every row was right."""
+    margin = _Z * np.sqrt(n_rows * share * (1 - share) + _Z**2 / 4)
+    low, high = (n_rows * share + _Z**2 / 2 + np.array([-margin, margin])) / (n_rows + _Z**2)
+    return max(0.0, float(low)), min(1.0, float(high))
+
+
+def _bootstrap_interval(
+    examples: Examples, rows: IntArray, predictions: FloatArray, scoring: Any
+) -> tuple[float, float]:
+    draws = np.random.default_rng(0).integers(len(rows), size=(_RESAMPLES, len(rows)))
+    values = []
+    for draw in draws:
+        try:
+            values.append(scores(scoring, examples, rows[draw], predictions[None, draw])[0])
+        except ValueError:  # Some scorers refuse a sample that lacks a class.
+            continue
+    finite = [value for value in values if np.isfinite(value)]
+    low, high = np.quantile(finite or [np.nan], [0.025, 0.975])
+    return float(low), float(high)

@@ -1,0 +1,128 @@
+"""What each column tells about the target by itself."""
+
+from typing import Any
+
+import numpy as np
+
+from nearkin.arrays import FloatArray, IntArray
+from nearkin.auto.examples import Examples, arrange
+from nearkin.auto.target import read_target
+from nearkin.errors import InputError
+from nearkin.kernels.auto.gradient import Answers
+from nearkin.tables.encoding import (
+    as_frame,
+    as_series,
+    describe_columns,
+    read_values,
+    type_text,
+)
+
+_MOST_ROWS = 10_000
+_ROWS_TO_SUSPECT = 30
+# A suspect leaves at most this share of the baseline's error, and far less than the next column,
+_SUSPECT_ERROR, _SUSPECT_LEAD = 0.15, 3
+# or else next to none.
+_GIVEAWAY_ERROR = 0.005
+
+
+def rank_columns(X: Any, y: Any, task: str | None = None) -> dict[str, float]:
+    """Each column's mutual information with the target, in nats, from most to least.
+
+    The result is the same on every call and for any order of the rows. Constant, identifier and
+    free-text columns are left out. `task` is "classification" or "regression", by default whichever
+    the target suggests.
+
+    >>> from nearkin import read_table
+    >>> iris = read_table("example:iris")
+    >>> sorted(list(rank_columns(iris[:, :4], iris[:, 4]))[:2]) == iris.columns[2:4]
+    True
+    """
+    frame, cells = type_text(as_frame(X)), as_series(y, "y")
+    if len(cells) != frame.height:
+        raise InputError(f"X has {frame.height} rows but y has {len(cells)}. Give one target a row.")
+    target = read_target(cells, task)
+    frame = frame[target.rows]
+    columns, _ = describe_columns(frame)
+    information = mutual_information(arrange(columns, read_values(columns, frame), target, 0)[0])
+    order = np.argsort(-information, kind="stable")
+    return {columns[at].name: float(information[at]) for at in order}
+
+
+def mutual_information(examples: Examples) -> FloatArray:
+    """scikit-learn's estimate for each column, with a gap as one more value."""
+    from sklearn.feature_selection import mutual_info_classif, mutual_info_regression
+
+    examples = examples.head(_MOST_ROWS)
+    slots, amounts, _ = examples.neutral_answers()
+    is_regression = examples.classes is None
+    estimate, target = (mutual_info_classif, slots)
+    if is_regression:
+        estimate, target = mutual_info_regression, amounts
+    shuffled = np.random.default_rng(0).permutation(target)
+    information = np.zeros(len(examples.columns))
+    if len(examples) < 4 or np.bincount(slots).max() < 2:  # too few rows to have neighbours
+        return information
+    for at, column in enumerate(examples.columns):
+        values, is_category = examples.values[:, at], column.kind == "category"
+        known = values[~np.isnan(values)]
+        if is_category:
+            values = np.nan_to_num(values, nan=-1).astype(np.int64)
+        elif len(known):
+            values = np.nan_to_num(values, nan=known.min() - (np.ptp(known) or 1))
+        if not len(known) or (is_category and len(np.unique(values)) == len(values)):
+            continue
+        # Counting overrates a column of many levels by what it finds in a shuffled target.
+        found = [
+            estimate(values[:, None], each, discrete_features=is_category, random_state=0)[0]
+            for each in (target, shuffled)[: 1 + is_category]
+        ]
+        information[at] = max(0, found[0] - sum(found[1:]))
+    return information
+
+
+def find_suspects(examples: Examples) -> dict[str, float]:
+    """Columns that may give the target away, each with the accuracy or R² that it has alone."""
+    examples = examples.head(_MOST_ROWS)
+    answers = examples.neutral_answers()
+    baseline = _error_by_bin(np.zeros(len(examples), np.int64), answers, examples.n_classes)
+    if len(examples) < _ROWS_TO_SUSPECT or len(examples.columns) < 2 or baseline < 1e-12:
+        return {}
+    errors = np.array(
+        [
+            _error_by_bin(bins_of(examples, at, min(128, len(examples) // 5)), answers, examples.n_classes)
+            for at in range(len(examples.columns))
+        ]
+    )
+    runner_up = np.partition(errors, 1)[1]
+    limit = max(
+        _GIVEAWAY_ERROR * baseline, min(_SUSPECT_ERROR * baseline, runner_up / _SUSPECT_LEAD)
+    )
+    return {
+        examples.columns[at].name: float(1 - errors[at]) for at in np.flatnonzero(errors <= limit)
+    }
+
+
+def bins_of(examples: Examples, at: int, n_bins: int) -> IntArray:
+    """Number a column's levels, or its values by rank in about equal bins. Gaps have their own."""
+    values = examples.values[:, at]
+    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    if examples.columns[at].kind == "category" or len(counts) <= n_bins:
+        return codes
+    middles = (np.cumsum(counts) - counts / 2) * n_bins / len(values)
+    return np.where(np.isnan(values), n_bins, middles.astype(np.int64)[codes])
+
+
+def _error_by_bin(bins: IntArray, answers: Answers, n_classes: int) -> float:
+    """The error rate, or squared error, of predicting each row from the others in its bin."""
+    slots, amounts, _ = answers
+    if not n_classes:
+        others = np.bincount(bins)[bins] - 1
+        means = (np.bincount(bins, amounts)[bins] - amounts) / np.maximum(others, 1)
+        return float(np.mean((means - amounts) ** 2))
+    # A row is right if its class still leads its bin without it.
+    cells, counts = np.unique(bins * n_classes + slots, return_counts=True)
+    order = np.lexsort((-counts, cells // n_classes))
+    owners, counts = cells[order] // n_classes, counts[order]
+    leads = np.diff(owners, prepend=-1) > 0
+    rivals = np.append(np.where(np.diff(owners) == 0, counts[1:], 0), 0)
+    return float(1 - counts[leads & (counts > rivals) & (counts > 1)].sum() / len(bins))

@@ -1,0 +1,71 @@
+"""Judging predictions: by squared error, or by the user's scorer."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from nearkin.arrays import Array, FloatArray, IntArray
+from nearkin.auto.examples import Examples
+from nearkin.errors import InputError
+from nearkin.selection.scores import find_scorer
+from nearkin.voting import Outcome
+
+
+def squared_errors(examples: Examples, rows: IntArray, predictions: FloatArray) -> FloatArray:
+    """The Brier score, or the mean squared error, of each of several sets of predictions.
+
+    It tells settings apart far more steadily than accuracy does.
+    """
+    truth = examples.answers[rows]
+    if examples.classes is None:
+        errors = ((predictions[..., 0] - truth) / (np.ptp(examples.answers) or 1)) ** 2
+    else:
+        right = predictions[:, np.arange(len(rows)), truth]
+        errors = np.einsum("mqc,mqc->mq", predictions, predictions) - 2 * right + 1
+    # Rounded, so that the order in which classes were added up cannot decide between equals.
+    return np.average(errors, axis=1, weights=examples.weights[rows]).astype(np.float32) + 0.0
+
+
+def scores(scoring: Any, examples: Examples, rows: IntArray, predictions: FloatArray) -> FloatArray:
+    """The score of each of several sets of predictions, by a scikit-learn scorer or its name."""
+    truth, weights = examples.answers[rows], examples.sample_weights[rows]
+    if own := find_scorer(scoring, examples.n_classes):
+        outcome = Outcome(predictions.argmax(axis=2), predictions)
+        return own.score(truth if examples.n_classes else truth[:, None], outcome, weights)
+
+    from sklearn.metrics import get_scorer, get_scorer_names
+
+    if not callable(scoring) and scoring not in get_scorer_names():
+        raise InputError(
+            f"scoring must be a scikit-learn scorer or the name of one, not {scoring!r}. "
+            "sklearn.metrics.get_scorer_names() lists them."
+        )
+    scorer, labels = get_scorer(scoring), truth
+    if examples.classes is not None:
+        labels = examples.classes[truth]
+    extras = {"sample_weight": weights} if np.ptp(weights) else {}
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about settings that are only being tried
+        stand_ins = (_Foregone(examples.classes, each) for each in predictions)
+        return np.array([scorer(each, rows[:, None], labels, **extras) for each in stand_ins])
+
+
+class _Foregone:
+    """What a scorer takes for an estimator: its predictions are already made."""
+
+    def __init__(self, classes: Array | None, predictions: FloatArray) -> None:
+        self.classes_, self._predictions = classes, predictions
+
+    def predict(self, X: Any) -> Array:
+        if self.classes_ is None:
+            return self._predictions[:, 0]
+        return np.asarray(self.classes_[self._predictions.argmax(axis=1)])
+
+    def predict_proba(self, X: Any) -> FloatArray:
+        return self._predictions
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import Tags, TargetTags
+
+        return Tags("regressor" if self.classes_ is None else "classifier", TargetTags(True))

@@ -1,0 +1,1 @@
+"""Kernels for table models: learning a space, mixing its coordinates, and local linear fits."""

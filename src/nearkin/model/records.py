@@ -1,0 +1,56 @@
+"""The parts of a table model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from nearkin.arrays import FloatArray, IntArray
+from nearkin.model.panel import Method
+from nearkin.tables.encoding import Space
+
+
+@dataclass(frozen=True, eq=False)
+class Voter:
+    """One space, the way that neighbours in it are weighed, and its share of each prediction."""
+
+    space: Space
+    method: Method
+    share: float
+    scale: str | None
+    """The name of the scale that the space was built from."""
+
+    def importances(self, values: FloatArray) -> FloatArray:
+        """Each column's share of the distance between unrelated rows of `values`."""
+        anchors = values[:: max(1, len(values) // 8)]
+        others = values[:: max(1, len(values) // 256)]
+        shares = sum(self.space.column_shares(anchor, others).sum(axis=0) for anchor in anchors)
+        return np.asarray(shares / (np.sum(shares) or 1))
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """Training rows as predicted by settings that were chosen without them."""
+
+    rows: IntArray
+    """Positions in the model's `values`. A splitter with overlapping tests may repeat some."""
+    predictions: FloatArray
+    """Rows x classes of probabilities, or rows x 1 of predicted targets."""
+    distances: FloatArray
+    """From each row to the nearest other one, in the space of the model's first voter."""
+
+
+@dataclass(frozen=True)
+class Score:
+    """How well the held-out rows were predicted. Higher is better."""
+
+    metric: str
+    value: float
+    low: float
+    high: float
+    """`low` to `high` is a 95 % interval for `value`."""
+    baseline: float
+    """The score of always answering the commonest class, or the mean."""
+    rows: int
+    recall: Mapping[str, float]
+    """For each class among the held-out rows, by its label as text, the share predicted right."""
