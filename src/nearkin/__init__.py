@@ -4,7 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from nearkin.auto import rank_columns as rank_columns
     from nearkin.errors import InputError as InputError
+    from nearkin.estimators.auto import AutoKNNClassifier as AutoKNNClassifier
+    from nearkin.estimators.auto import AutoKNNRegressor as AutoKNNRegressor
     from nearkin.estimators.kneighbors import KNeighborsClassifier as KNeighborsClassifier
     from nearkin.estimators.kneighbors import KNeighborsRegressor as KNeighborsRegressor
     from nearkin.estimators.splitter import StratifiedFolds as StratifiedFolds
@@ -16,12 +19,15 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that `import nearkin` costs nothing.
 _HOMES = {
+    "AutoKNNClassifier": "nearkin.estimators.auto",
+    "AutoKNNRegressor": "nearkin.estimators.auto",
     "InputError": "nearkin.errors",
     "KNeighborsClassifier": "nearkin.estimators.kneighbors",
     "KNeighborsRegressor": "nearkin.estimators.kneighbors",
     "KNeighborsSearchCV": "nearkin.estimators.tuning",
     "NearestNeighbors": "nearkin.estimators.unsupervised",
     "StratifiedFolds": "nearkin.estimators.splitter",
+    "rank_columns": "nearkin.auto",
     "read_table": "nearkin.tables.reading",
 }
 __all__ = list(_HOMES)

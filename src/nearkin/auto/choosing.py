@@ -92,7 +92,7 @@ def choose(
     if not candidates or not is_auto(options.n_neighbors):  # a pair would seat more than k rows
         return (first.voter,)
     teams = [first.predictions, *((first.predictions + c.predictions) / 2 for c in candidates)]
-    best = best_of(np.array(teams), _WORTHWHILE_GAIN * (np.arange(len(teams)) > 0))
+    best = best_of(np.array(teams), np.append(0.0, np.full(len(candidates), _WORTHWHILE_GAIN)))
     if best == 0:
         return (first.voter,)
     return tuple(replace(member.voter, share=0.5) for member in (first, candidates[best - 1]))

@@ -123,7 +123,9 @@ def _codes(values: FloatArray, n_levels: int) -> IntArray:
 
 
 def _lookup(column: int, table: FloatArray) -> Embedding:
-    return Embedding(column, np.arange(len(table) - 1) + UNSEEN, table[:-1], table[-1])
+    return Embedding(
+        column, np.arange(UNSEEN, len(table) - 2, dtype=np.float64), table[:-1], table[-1]
+    )
 
 
 def _levels(column: int, values: FloatArray, n_levels: int) -> Embedding:
@@ -148,7 +150,7 @@ def _effects(column: int, values: FloatArray, n_levels: int, answers: Answers) -
     if is_common.sum() <= 2 or is_common[codes].mean() < 1 / 3:
         return
     # Only common levels get a line in the tables below; the rest share line 0, which stays 0.
-    lines = np.cumsum(is_common) * is_common
+    lines = np.where(is_common, np.cumsum(is_common), 0)
     codes, size, n_slots = lines[codes], int(lines.max()) + 1, int(answers.slots.max()) + 1
     amounts = answers.amounts * answers.weights
     mean = np.bincount(answers.slots, amounts) / len(codes)

@@ -62,8 +62,8 @@ def score(examples: Examples, rows: IntArray, predictions: FloatArray, scoring: 
     if examples.classes is None:
         usual = np.array([np.average(examples.answers, weights=examples.sample_weights)])
     else:
-        usual = np.bincount(examples.answers, examples.sample_weights, examples.n_classes)
-        usual /= usual.sum()
+        sizes = np.bincount(examples.answers, examples.sample_weights, examples.n_classes)
+        usual = sizes / sizes.sum()
         right = np.bincount(truth, weights * (predictions.argmax(axis=1) == truth))
         for code, size in enumerate(np.bincount(truth, weights)):
             if size:

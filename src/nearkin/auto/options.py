@@ -60,7 +60,9 @@ def is_auto(value: object) -> bool:
 
 def _check_weights(name: str, given: Any, words: tuple[str, ...], keys: str) -> None:
     if isinstance(given, Mapping):
-        if all(isinstance(weight, Real) and 0 <= float(weight) < math.inf for weight in given.values()):
+        if all(
+            isinstance(weight, Real) and 0 <= float(weight) < math.inf for weight in given.values()
+        ):
             return
     elif given is None or (isinstance(given, str) and given in words):
         return

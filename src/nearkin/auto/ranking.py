@@ -39,7 +39,9 @@ def rank_columns(X: Any, y: Any, task: str | None = None) -> dict[str, float]:
     """
     frame, cells = type_text(as_frame(X)), as_series(y, "y")
     if len(cells) != frame.height:
-        raise InputError(f"X has {frame.height} rows but y has {len(cells)}. Give one target a row.")
+        raise InputError(
+            f"X has {frame.height} rows but y has {len(cells)}. Give one target a row."
+        )
     target = read_target(cells, task)
     frame = frame[target.rows]
     columns, _ = describe_columns(frame)
@@ -54,10 +56,8 @@ def mutual_information(examples: Examples) -> FloatArray:
 
     examples = examples.head(_MOST_ROWS)
     slots, amounts, _ = examples.neutral_answers()
-    is_regression = examples.classes is None
-    estimate, target = (mutual_info_classif, slots)
-    if is_regression:
-        estimate, target = mutual_info_regression, amounts
+    estimate = mutual_info_classif if examples.n_classes else mutual_info_regression
+    target = slots if examples.n_classes else amounts
     shuffled = np.random.default_rng(0).permutation(target)
     information = np.zeros(len(examples.columns))
     if len(examples) < 4 or np.bincount(slots).max() < 2:  # too few rows to have neighbours
@@ -89,7 +89,9 @@ def find_suspects(examples: Examples) -> dict[str, float]:
         return {}
     errors = np.array(
         [
-            _error_by_bin(bins_of(examples, at, min(128, len(examples) // 5)), answers, examples.n_classes)
+            _error_by_bin(
+                bins_of(examples, at, min(128, len(examples) // 5)), answers, examples.n_classes
+            )
             for at in range(len(examples.columns))
         ]
     )

@@ -24,7 +24,8 @@ def squared_errors(examples: Examples, rows: IntArray, predictions: FloatArray) 
         right = predictions[:, np.arange(len(rows)), truth]
         errors = np.einsum("mqc,mqc->mq", predictions, predictions) - 2 * right + 1
     # Rounded, so that the order in which classes were added up cannot decide between equals.
-    return np.average(errors, axis=1, weights=examples.weights[rows]).astype(np.float32) + 0.0
+    means = np.average(errors, axis=1, weights=examples.weights[rows])
+    return np.asarray(means.astype(np.float32), np.float64)
 
 
 def scores(scoring: Any, examples: Examples, rows: IntArray, predictions: FloatArray) -> FloatArray:

@@ -50,11 +50,13 @@ def read_target(
         cells = cells.fill_nan(None)
     sample = np.ones(len(cells)) if sample_weight is None else sample_weight
     rows = np.flatnonzero(cells.is_not_null().to_numpy() & (sample > 0))
-    classes, answers, factors = None, cells.gather(rows).to_numpy(), np.ones(len(rows))
+    classes, answers = None, cells.gather(rows).to_numpy()
+    factors: FloatArray = np.ones(len(rows))
     if task == "classification":
         classes, answers = _number_classes(cells.gather(rows))
         factors = _class_weights(classes, answers, sample[rows], class_weight)[answers]
-        rows, answers, factors = (array[factors > 0] for array in (rows, answers, factors))
+        kept = factors > 0
+        rows, answers, factors = rows[kept], answers[kept], factors[kept]
     if len(rows) < 3:
         raise InputError(
             f"Found {len(rows)} sample(s) with a target and a weight above zero. Choosing settings "

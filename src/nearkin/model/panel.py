@@ -78,7 +78,7 @@ class Panel:
             if votes:
                 chosen, sizes = [rules[slot] for slot in votes], self._electorate.class_counts
                 outcome = count(ballots, chosen, sizes, probabilities=True)
-                values[np.ix_(votes, found.queries)] = outcome.values
+                values[np.array(votes)[:, None], found.queries] = outcome.values
             seated = {rule: shares(ballots, rule) for rule in {rules[slot] for slot in fits}}
             for slot in fits:
                 asked = (self.points if queries is None else queries)[found.queries]

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 
 from nearkin.arrays import Array, FloatArray, IntArray
 from nearkin.errors import InputError
@@ -111,17 +112,21 @@ class TableModel:
             for space in (voter.space for voter in self.voters)
         )
 
-    def read(self, X: Any) -> FloatArray:
-        """A table's values in the model's columns: by name, or by position if it has no names."""
+    def named(self, X: Any, asker: str = "the model") -> pl.DataFrame:
+        """A table as a frame. If its columns have no names, they get those of `features`."""
         frame = as_frame(X)
         if not has_names(X):
             if frame.width != len(self.features):
                 raise InputError(
-                    f"X has {frame.width} features, but the model is expecting "
+                    f"X has {frame.width} features, but {asker} is expecting "
                     f"{len(self.features)} features as input. Give them all, or name the columns."
                 )
             frame.columns = list(self.features)
-        return read_values(self.columns, frame)
+        return frame
+
+    def read(self, X: Any) -> FloatArray:
+        """A table's values in the model's columns: by name, or by position if it has no names."""
+        return read_values(self.columns, self.named(X))
 
     def predict(self, X: Any) -> Array:
         """The predicted label or number for each row of a table."""

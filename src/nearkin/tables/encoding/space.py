@@ -100,5 +100,5 @@ class Space:
 def mixed(points: FloatArray, mixing: FloatArray) -> FloatArray:
     """`points @ mixing`, but equal rows are rounded equally wherever they stand."""
     result = np.zeros((len(points), mixing.shape[1]))
-    mix(*(np.require(array, np.float64, "CW") for array in (points, mixing)), result)
+    mix(np.require(points, float, ["C", "W"]), np.require(mixing, float, ["C", "W"]), result)
     return result
