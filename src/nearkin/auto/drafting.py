@@ -46,9 +46,9 @@ def draft(
         if column.kind == "category" and not column.ordered:
             embeddings = [_levels(at, values, len(column.levels))]
         elif column.kind == "category":
-            embeddings = [_steps(_line(at, values, scale or "raw"), len(column.levels))]
+            embeddings = [_steps(number_line(at, values, scale), len(column.levels))]
         else:
-            embeddings = [_line(at, values, scale or ("days" if column.kind == "date" else "raw"))]
+            embeddings = [number_line(at, values, scale, _DAY if column.kind == "date" else 1)]
         if learns and column.kind == "date":
             embeddings += _cycles(at, values)
         drafts += [Draft(embedding, embedding.place(values)) for embedding in embeddings]
@@ -57,15 +57,15 @@ def draft(
     return drafts
 
 
-def _line(column: int, values: FloatArray, scale: str) -> Embedding:
-    """Numbers along a line. A gap lies at their middle.
+def number_line(column: int, values: FloatArray, scale: str | None, unit: float = 1) -> Embedding:
+    """Numbers along a line, in the given `unit` if there is no scale. A gap lies at their middle.
 
     If the examples have gaps, these also lie off the line, as far from a row as an unrelated
     row would be. Otherwise a nearly empty row would be near to everything.
     """
     known = np.sort(values[~np.isnan(values)])
     if len(known) and known[0] < known[-1]:
-        knots, places = _scaled(known, scale)
+        knots, places = _scaled(known, scale, unit)
     else:
         knots, places = np.array([0.0, 1.0]), np.zeros(2)
     lying = np.interp(known, knots, places) if len(known) else places
@@ -76,7 +76,7 @@ def _line(column: int, values: FloatArray, scale: str) -> Embedding:
     return Embedding(column, knots, points, np.array([0, _deviation(lying) or 1]))
 
 
-def _scaled(known: FloatArray, scale: str) -> tuple[FloatArray, FloatArray]:
+def _scaled(known: FloatArray, scale: str | None, unit: float) -> tuple[FloatArray, FloatArray]:
     """Knots and their places, for sorted numbers that are not all equal."""
     ends = known[[0, -1]]
     if scale not in ("quantile", "blended"):
@@ -84,8 +84,8 @@ def _scaled(known: FloatArray, scale: str) -> tuple[FloatArray, FloatArray]:
             unit = np.ptp(np.quantile(known, [0.25, 0.75])) or _deviation(known)
         elif scale == "standard":
             unit = _deviation(known)
-        else:
-            unit = {"raw": 1.0, "days": _DAY, "minmax": np.ptp(ends)}[scale]
+        elif scale == "minmax":
+            unit = np.ptp(ends)
         return ends, (ends - ends[0]) / unit
     knots = np.unique(known[np.linspace(0, len(known) - 1, _QUANTILES + 1).astype(np.int64)])
     places = np.searchsorted(known, knots, "left") + np.searchsorted(known, knots, "right") + 0.0
