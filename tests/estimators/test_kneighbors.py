@@ -1,5 +1,6 @@
 import pickle
 import tracemalloc
+from datetime import datetime
 
 import numpy as np
 import pandas as pd
@@ -82,6 +83,9 @@ def test_frames(library):
     assert_array_equal(model.predict(frame(Q)), KNeighborsClassifier().fit(X, labels).predict(Q))
     with pytest.raises(InputError, match="same order"):
         model.predict(frame(Q, "cba"))
+    for value in "fig", datetime(2020, 1, 1):
+        with pytest.raises(InputError, match="Column 'b' holds"):
+            NearestNeighbors().fit(library.DataFrame({"a": [0.5], "b": [value]}))
     assert not hasattr(model.fit(X, y), "feature_names_in_")
     with pytest.warns(UserWarning, match=r"2\*\*53 in column 'ns'"):
         NearestNeighbors().fit(library.DataFrame({"a": [0.5, 1], "ns": [2**60, 2**60 + 1]}))
@@ -99,6 +103,12 @@ def test_weights_multiply_votes_and_leave_k_alone():
     rows, labels = [[0], [1], [2], [9]], ["a", "a", "b", "b"]
     model = KNeighborsClassifier(3, class_weight={"b": 2}).fit(rows, labels, [1, 1, 3, 1])
     assert_allclose(model.predict_proba([[0]]), [[2 / 8, 6 / 8]])
+
+
+@pytest.mark.parametrize("scale", [5e-324, 1e307])
+def test_only_the_ratios_of_weights_matter(scale):
+    model = KNeighborsRegressor(2).fit([[0], [1]], [1e10 + 0.5, 0.5], [scale, 3 * scale])
+    assert_allclose(model.predict([[0]]), 2.5e9 + 0.5, rtol=1e-14)
 
 
 def test_rows_of_weight_zero_are_left_out():

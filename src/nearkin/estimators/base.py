@@ -36,6 +36,7 @@ class NeighborsBase(BaseEstimator):  # type: ignore[misc]
     p: float
     n_samples_fit_: int
     _index: Index
+    _indexed_rows: IntArray | None
     _set_aside: Array
 
     def _as_rows(self, X: Any, *, reset: bool) -> Array:
@@ -54,9 +55,15 @@ class NeighborsBase(BaseEstimator):  # type: ignore[misc]
                 return X
         try:
             rows: Array = validate_data(self, X, reset=reset, ensure_all_finite=False)
-        except ValueError as error:
+        except (TypeError, ValueError) as error:
+            if is_into_dataframe(X):
+                _refuse_text(nw.from_native(X, eager_only=True))
+            if isinstance(error, TypeError):
+                raise
             raise InputError(str(error)) from error
-        if rows.dtype.kind == "f" and is_into_dataframe(X):
+        if is_into_dataframe(X) and rows.dtype.kind not in "fiub":
+            _refuse_text(nw.from_native(X, eager_only=True))
+        if is_into_dataframe(X) and rows.dtype.kind == "f" and _largest(rows) >= 2**53:
             _warn_of_blurred_integers(nw.from_native(X, eager_only=True))
         return rows
 
@@ -70,16 +77,15 @@ class NeighborsBase(BaseEstimator):  # type: ignore[misc]
         params = dict(self.metric_params or {})
         p = params.get("p", self.p)
         metric = resolve_metric(self.metric, p=p, params=params)
-        self._indexed_rows: IntArray | None = None
         if wanted is None:
-            self._index = Index(X, metric, threads=self.n_jobs)
+            self._index, self._indexed_rows = Index(X, metric, threads=self.n_jobs), None
         else:
-            self._indexed_rows, self._set_aside = np.flatnonzero(wanted), X[~wanted]
             try:
                 self._index = Index(X[wanted], metric, threads=self.n_jobs)
             except InputError:
                 Index(X, metric)  # fails too, and names the row by the user's numbering
                 raise
+            self._indexed_rows, self._set_aside = np.flatnonzero(wanted), X[~wanted]
         self.n_samples_fit_ = len(X)
         self.effective_metric_, self.effective_metric_params_ = _effective(self.metric, p, params)
 
@@ -132,6 +138,19 @@ class KNeighborsBase(NeighborsBase):
         as_array = get_config()["sparse_interface"] == "sparray"
         csr = sparse.csr_array if as_array else sparse.csr_matrix
         return csr((values, rows.ravel(), offsets), shape=(len(rows), self.n_samples_fit_))
+
+
+def _largest(rows: Array) -> float:
+    return max(float(np.fmax.reduce(rows, axis=None)), -float(np.fmin.reduce(rows, axis=None)))
+
+
+def _refuse_text(frame: nw.DataFrame[Any]) -> None:
+    for name, dtype in frame.schema.items():
+        if not dtype.is_numeric() and dtype != nw.Boolean:
+            raise InputError(
+                f"Column {name!r} holds {dtype}, not numbers. Encode or drop it; "
+                "AutoKNNClassifier and AutoKNNRegressor accept it as it is."
+            )
 
 
 def _warn_of_blurred_integers(frame: nw.DataFrame[Any]) -> None:

@@ -35,16 +35,21 @@ class Voter(MultiOutputMixin, NeighborsBase):  # type: ignore[misc]
             threads=self.n_jobs,
         )
 
-    def _fit_voters(self, X: Array, weights: FloatArray | None) -> BoolArray | slice:
-        """Index the rows that have a vote, and return which they are."""
+    def _fit_voters(
+        self, X: Array, weights: FloatArray | None
+    ) -> tuple[BoolArray | slice, FloatArray | None]:
+        """Index the rows that have a vote. Return which they are, and their weights."""
         self._rule()
-        if weights is None or weights.all():
+        if weights is None:
             self._fit_index(X)
-            return slice(None)
+            return slice(None), None
         if not weights.any():
             raise InputError("Every row's weight is zero. Give at least one a positive weight.")
-        self._fit_index(X, weights > 0)
-        return weights > 0
+        # Scaling by a power of two changes no digit, and keeps sums of weights in range.
+        weights = np.ldexp(weights, -np.frexp(weights.max())[1])
+        kept = weights > 0
+        self._fit_index(X, None if kept.all() else kept)
+        return kept, weights[kept]
 
 
 class ClassVoter(ClassifierMixin, Voter):  # type: ignore[misc]
@@ -64,8 +69,7 @@ class ClassVoter(ClassifierMixin, Voter):  # type: ignore[misc]
         balanced = isinstance(self.class_weight, str) and self.class_weight == "balanced"
         if self.class_weight is not None and not balanced:
             weights = _weigh_classes(self.class_weight, y) * (1 if weights is None else weights)
-        kept = self._fit_voters(X, weights)
-        weights = None if weights is None else weights[kept]
+        kept, weights = self._fit_voters(X, weights)
         self._electorates = [
             Electorate.of_classes(codes[kept], len(classes), weights, self._index.leaders, balanced)
             for classes, codes in outputs
@@ -113,8 +117,7 @@ class NumberVoter(RegressorMixin, Voter):  # type: ignore[misc]
         X = self._as_rows(X, reset=True)
         y = as_numbers(as_targets(y, len(X)), "y")
         weights = as_weights(sample_weight, len(X))
-        kept = self._fit_voters(X, weights)
-        weights = None if weights is None else weights[kept]
+        kept, weights = self._fit_voters(X, weights)
         self._electorates = [Electorate.of_numbers(y[kept], weights, self._index.leaders)]
         self._outputs_2d = y.ndim == 2
         return self

@@ -7,6 +7,7 @@ import numpy as np
 
 from nearkin.arrays import Array, BoolArray, FloatArray, IntArray
 from nearkin.kernels.voting.weights import Seating, find_tiers
+from nearkin.search.neighbourhoods import to_distances
 from nearkin.voting.rules import key_tolerance
 
 
@@ -29,8 +30,7 @@ class Ballots(NamedTuple):
 
     @property
     def distances(self) -> FloatArray:
-        with np.errstate(over="ignore"):
-            return self.keys**self.power
+        return to_distances(self.keys, self.power)
 
     @property
     def owners(self) -> IntArray:

@@ -8,6 +8,7 @@ import numpy as np
 from nearkin.arrays import Array, FloatArray, IntArray
 from nearkin.kernels.voting.sums import add_earlier
 from nearkin.search import Neighbourhoods
+from nearkin.search.neighbourhoods import offsets_of
 from nearkin.voting.ballots import Ballots
 
 
@@ -102,11 +103,14 @@ class Electorate:
         sizes = blocs.starts[found.rows + 1] - starts
         if singly is not None:
             sizes = np.minimum(sizes, singly + leave_out)
-        bounds = np.concatenate([[0], np.cumsum(sizes)])
-        entries = np.repeat(starts - bounds[:-1], sizes) + np.arange(bounds[-1])
+        offsets, keys, entries = found.offsets, found.keys, starts
+        if sizes.sum() > len(sizes):
+            bounds = offsets_of(sizes)
+            offsets, keys = bounds[offsets], np.repeat(keys, sizes)
+            entries = np.repeat(starts - bounds[:-1], sizes) + np.arange(bounds[-1])
         ballots = Ballots(
-            bounds[found.offsets],
-            np.repeat(found.keys, sizes),
+            offsets,
+            keys,
             blocs.rows[entries],
             blocs.counts[entries],
             blocs.weights[entries],
@@ -173,7 +177,7 @@ class Electorate:
         numbers = np.empty(n_rows, np.int64)
         numbers[rows] = np.arange(len(rows))
         of_row = numbers[founders]
-        weights, *sums = (np.bincount(of_row, line).astype(np.float64) for line in self.terms)
+        weights, *sums = (np.asarray(np.bincount(of_row, line), float) for line in self.terms)
         choices = self.choices[rows] if self.has_classes else np.stack(sums, 1) / weights[:, None]
         starts = _starts(leaders[rows], n_rows)
         return Blocs(starts, rows, np.bincount(of_row), weights, choices, of_row)
@@ -206,4 +210,4 @@ class Electorate:
 
 def _starts(leaders: IntArray, n_rows: int) -> IntArray:
     """Where each leader's run begins, once `leaders` is sorted."""
-    return np.cumsum(np.bincount(leaders + 1, minlength=n_rows + 1))
+    return offsets_of(np.bincount(leaders, minlength=n_rows))

@@ -8,6 +8,7 @@ from nearkin.arrays import BoolArray, FloatArray, IntArray
 from nearkin.kernels.voting.sums import total_votes
 from nearkin.kernels.voting.weights import Weighting
 from nearkin.search import TIE_TOLERANCE, Neighbourhoods
+from nearkin.search.neighbourhoods import offsets_of
 from nearkin.voting.counting import Outcome
 from nearkin.voting.electorate import Electorate
 from nearkin.voting.rules import Rule
@@ -65,7 +66,7 @@ def ranked(queries: IntArray, keys: FloatArray, power: float) -> Neighbourhoods:
     rows = np.argsort(keys, axis=1, kind="stable")
     keys = np.take_along_axis(keys, rows, axis=1)
     present = ~np.isnan(keys)
-    offsets = np.concatenate([[0], np.cumsum(present.sum(axis=1))])
+    offsets = offsets_of(present.sum(axis=1))
     rows = rows[present]
     return Neighbourhoods(queries, offsets, rows, np.ones_like(rows), keys[present], power)
 

@@ -39,6 +39,7 @@ class Judge:
         else:
             self.y = as_numbers(as_targets(y, n_rows), "y")
             self.truth = self.y.reshape(n_rows, -1)
+        self._targets = getattr(y, "iloc", self.y)  # a scorer may rely on a pandas index
 
         self.is_multimetric = isinstance(scoring, list | tuple | set | dict)
         given = {"score": scoring}
@@ -92,7 +93,7 @@ class Judge:
         self, scorers: dict[str, Callable[..., Any]], estimators: Iterator[Any], X: Any, rows: Array
     ) -> Scores:
         """Run the scorers on each estimator in turn. One that fails scores NaN."""
-        y, lines = self.y[rows], []
+        y, lines = self._targets[rows], []
         for estimator in estimators:
             line: dict[str, float] = {}
             for metric, scorer in scorers.items():

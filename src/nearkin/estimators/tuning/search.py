@@ -35,8 +35,8 @@ class KNeighborsSearchCV(GridSearchCV):  # type: ignore[misc]
     >>> from sklearn.datasets import load_iris
     >>> from nearkin import KNeighborsClassifier
     >>> search = KNeighborsSearchCV(KNeighborsClassifier(), {"n_neighbors": range(1, 51)})
-    >>> search.fit(*load_iris(return_X_y=True)).best_score_.round(2)
-    np.float64(0.98)
+    >>> print(search.fit(*load_iris(return_X_y=True)).best_score_.round(2))
+    0.99
     """
 
     error_score = np.nan
