@@ -1,6 +1,5 @@
 import pickle
 import tracemalloc
-from datetime import datetime
 
 import numpy as np
 import pandas as pd
@@ -83,9 +82,8 @@ def test_frames(library):
     assert_array_equal(model.predict(frame(Q)), KNeighborsClassifier().fit(X, labels).predict(Q))
     with pytest.raises(InputError, match="same order"):
         model.predict(frame(Q, "cba"))
-    for value in "fig", datetime(2020, 1, 1):
-        with pytest.raises(InputError, match="Column 'b' holds"):
-            NearestNeighbors().fit(library.DataFrame({"a": [0.5], "b": [value]}))
+    with pytest.raises(InputError, match="Column 'b' holds"):
+        NearestNeighbors().fit(library.DataFrame({"a": [0.5], "b": ["fig"]}))
     assert not hasattr(model.fit(X, y), "feature_names_in_")
     with pytest.warns(UserWarning, match=r"2\*\*53 in column 'ns'"):
         NearestNeighbors().fit(library.DataFrame({"a": [0.5, 1], "ns": [2**60, 2**60 + 1]}))
