@@ -154,6 +154,16 @@ def load(pointer: Any, width: Any) -> Any:
 
 
 @operation
+def load_tile(pointer: Any, width: Any, depth: Any) -> Any:
+    """What `store` wrote for a tile."""
+    result = LanesType(pointer.dtype, width.literal_value, depth.literal_value)
+    return result(pointer, width, depth), lambda b, vector, at, *_: [
+        b.load(b.bitcast(b.gep(at, [I32(i * vector.count)]), vector.as_pointer()), align=1)
+        for i in range(result.depth)
+    ]
+
+
+@operation
 def load_down(pointer: Any, width: Any, depth: Any) -> Any:
     """A tile whose i-th vector has `pointer[i]` in every lane."""
     result = LanesType(pointer.dtype, width.literal_value, depth.literal_value)

@@ -4,18 +4,28 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from nearkin.arrays import FloatArray, IntArray
+from nearkin.arrays import Array, FloatArray, IntArray
 from nearkin.kernels.lanes import LANES
-from nearkin.kernels.search.collect import OVERFLOWED, Judge, Results, finish
+from nearkin.kernels.search.collect import OVERFLOWED, Judge, Results, finish, pack
 from nearkin.kernels.search.estimates import Gauge
 from nearkin.kernels.search.exact import Ruler
 from nearkin.kernels.search.matrix import Matrix
 from nearkin.kernels.search.pool import FEW, Pool
+from nearkin.search.copies import distinct_rows
 from nearkin.search.neighbourhoods import Found, Goal
 
 POOL_PAIRS = 1 << 19  # for one batch of queries, unless one query needs more
 _FIRST_GUESS = 128  # of how many rows lie within a radius
+_CACHE_LINE = 64
+
+
+def aligned_zeros(size: int, dtype: DTypeLike = np.float64) -> Array:
+    """An array that starts on a cache line, so that no vector straddles two."""
+    spare = np.zeros(size + _CACHE_LINE, dtype)
+    first = -spare.ctypes.data % _CACHE_LINE // spare.itemsize
+    return spare[first : first + size]
 
 
 def new_pool(pairs: int) -> Pool:
@@ -27,8 +37,8 @@ class Collector(ABC):
 
     most_queries: int  # in a batch
 
-    def __init__(self, ruler: Ruler, gauge: Gauge, matrix: Matrix) -> None:
-        self.ruler, self.gauge, self.matrix = ruler, gauge, matrix
+    def __init__(self, ruler: Ruler, gauge: Gauge, matrix: Matrix, has_copies: bool) -> None:
+        self.ruler, self.gauge, self.matrix, self._has_copies = ruler, gauge, matrix, has_copies
 
     @abstractmethod
     def points(self) -> FloatArray:
@@ -55,6 +65,9 @@ class Collector(ABC):
     def _collect(
         self, queries: FloatArray, numbers: IntArray, goal: Goal, capacity: int
     ) -> tuple[Found, list[int]]:
+        answers = None
+        if self._has_copies and goal.reach is None and len(queries) > LANES:
+            queries, answers = distinct_rows(queries)  # Queries repeat where training rows do.
         size = len(queries)
         results = Results(
             goal.k,
@@ -65,13 +78,16 @@ class Collector(ABC):
             reach=np.full(size, np.inf) if goal.reach is None else goal.reach,
             spare=new_pool(capacity),
             buckets=np.empty(capacity, np.int64),
-            panel=np.empty(LANES * self.ruler.columns),
+            panel=aligned_zeros(LANES * self.ruler.columns),
         )
         self._search(Judge(self.ruler, self.matrix, queries), results)
-        offsets, again = np.empty(size + 1, np.int64), []
-        if finish(results, offsets):
-            done = results.reach != OVERFLOWED
+        answers, again = np.arange(size) if answers is None else answers, []
+        offsets = np.empty(len(answers) + 1, np.int64)
+        overflowed = finish(results, size, answers, offsets)
+        rows, keys = np.empty(offsets[-1], np.int64), np.empty(offsets[-1])
+        pack(results.pools, capacity, answers, offsets, rows, keys)
+        if overflowed:
+            done = results.reach[answers] != OVERFLOWED
             numbers, again = numbers[done], numbers[~done].tolist()
             offsets = offsets[np.append(done, True)]
-        keys, rows = (array[: offsets[-1]] for array in results.pools)
-        return Found(numbers, offsets, rows.astype(np.int64), keys.copy()), again
+        return Found(numbers, offsets, rows, keys), again

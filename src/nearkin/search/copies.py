@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.arrays import Array
+from nearkin.arrays import Array, IntArray
 from nearkin.kernels.lanes import LANES
-from nearkin.kernels.search.copies import NONE, find_leaders, link_copies
+from nearkin.kernels.search.copies import MIXER, NONE, find_leaders, link_copies
 from nearkin.kernels.search.matrix import as_matrix
 
 _FEW_ROWS = 512
@@ -24,14 +24,22 @@ def find_copies(points: Array) -> Copies | None:
     if len(points) <= _FEW_ROWS:
         return None
     # Among 4 sqrt(n) rows, expect 8 repeats for each copy that the average row has.
-    draws = np.random.default_rng(0).integers(len(points), size=4 * math.isqrt(len(points)))
-    sample = np.unique(draws).astype(np.int32)
+    steps = np.arange(4 * math.isqrt(len(points)))
+    sample = ((steps * steps * MIXER >> 32) % len(points)).astype(np.int32)
     if np.count_nonzero(_leaders(points, sample) != sample) < 8:
         return None
     leaders = _leaders(points, np.arange(len(points), dtype=np.int32))
     copies = Copies(leaders, np.full_like(leaders, NONE), np.zeros_like(leaders))
     link_copies(*copies)
     return copies
+
+
+def distinct_rows(points: Array) -> tuple[Array, IntArray]:
+    """The rows without repeats, and where each row is among them."""
+    rows = np.arange(len(points), dtype=np.int32)
+    leaders = _leaders(points, rows)
+    is_first = leaders == rows
+    return points.compress(is_first, axis=0), is_first.cumsum().take(leaders) - 1
 
 
 def _leaders(points: Array, rows: Array) -> Array:

@@ -16,13 +16,14 @@ from nearkin.kernels.search.matrix import as_matrix
 from nearkin.kernels.search.mismatches import mismatches
 from nearkin.kernels.search.pool import FEW
 from nearkin.kernels.search.products import products
-from nearkin.kernels.search.scan import Route, Shortlists, Visit, plan_route, scan
-from nearkin.search.collector import Collector, new_pool
+from nearkin.kernels.search.scan import Route, Search, Visit, plan_route, scan
+from nearkin.kernels.search.shortlists import Shortlists
+from nearkin.search.collector import Collector, aligned_zeros, new_pool
 from nearkin.search.neighbourhoods import offsets_of
 from nearkin.search.partition import partition
 from nearkin.search.threads import run_batches
 
-_CACHE_LINE = 64
+_CELLS_A_JOB = 1 << 17  # Less is not worth another thread.
 
 
 class ScanFinder(Collector):
@@ -33,12 +34,12 @@ class ScanFinder(Collector):
     def __init__(
         self, points: Array, order: Array, ruler: Ruler, gauge: Gauge, threads: int | None
     ) -> None:
-        super().__init__(ruler, gauge, as_matrix(points))
+        super().__init__(ruler, gauge, as_matrix(points), has_copies=len(order) < len(points))
         self._points, self._family, columns = points, _family_for(gauge, points), gauge.columns
         # Smaller blocks have tighter boxes, but each visit begins by coding the query.
         block_rows = min(max(256 * columns, 2048), 8192, max(len(order) // 4, 1024))
         levels = partition(self.matrix, gauge.stretch, order, block_rows, threads)
-        edges = np.unique(np.concatenate([level.edges for level in levels]))
+        edges = np.array(sorted({edge for level in levels for edge in level.edges.flat}))
         sizes, number = np.diff(edges), len(edges) - 1
         starts = offsets_of(-(-sizes // TILE_ROWS) * TILE_ROWS)
         padded_order = np.zeros(starts[-1], np.int32)
@@ -56,27 +57,26 @@ class ScanFinder(Collector):
         )
 
         def fill(blocks: slice) -> None:
-            scratch = np.empty((2 * LANES + BOX) * columns)
+            scratch = aligned_zeros((2 * LANES + BOX) * columns)
             fill_blocks(
                 self._family, self.matrix, self._blocks, gauge, blocks.start, blocks.stop, scratch
             )
 
-        run_batches(fill, number, 1, number, threads)
+        run_batches(fill, number, _CELLS_A_JOB * number // (len(order) * columns), number, threads)
 
     def points(self) -> Array:
         return self._points
 
     def _new_codes(self, rows: int) -> Codes:
-        words = np.zeros(rows * self._family.packing.words + _CACHE_LINE, np.int32)
-        aligned = words[-words.ctypes.data % _CACHE_LINE // words.itemsize :]
-        return Codes(aligned, np.zeros(rows, np.float32), np.zeros(rows, np.float32))
+        words = aligned_zeros(rows * self._family.packing.words, np.int32)
+        return Codes(words, *aligned_zeros(2 * rows, np.float32).reshape(2, rows))
 
     def _search(self, judge: Judge, results: Results) -> None:
         blocks, queries, size = self._blocks, as_matrix(judge.queries), len(judge.queries)
         estimates = np.empty((size, len(blocks.boxes) * LANES))
         route = Route(estimates, estimates.shape[1], homes=np.empty(size, np.int64))
         plan_route(blocks, self.gauge, queries, size, route)
-        itinerary = np.argsort(estimates[size // 2, : blocks.number])
+        itinerary = estimates[size // 2, : blocks.number].argsort()
 
         full = max(FEW - LANES, 3 * min(results.k, results.capacity // 2))
         stride, slots = full + TILE_ROWS + LANES, size + 2 * LANES
@@ -92,10 +92,10 @@ class ScanFinder(Collector):
             queries=np.empty(slots, np.int32),
             codes=self._new_codes(slots),
             room=np.empty(slots, np.float32),
-            tile=np.empty(TILE_QUERIES * TILE_ROWS, np.float32),
+            tile=aligned_zeros(TILE_QUERIES * TILE_ROWS, np.float32),
         )
-        arrays = blocks, self.gauge, judge, results, lists, visit, route, queries
-        scan(self._family, arrays, size, itinerary)
+        search = Search(blocks, self.gauge, judge, results, lists, visit)
+        scan(self._family, (search, route, queries), size, itinerary)
 
 
 def _family_for(gauge: Gauge, points: Array) -> Family:

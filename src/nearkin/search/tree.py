@@ -10,7 +10,7 @@ from nearkin.kernels.search.estimates import Gauge
 from nearkin.kernels.search.exact import Ruler
 from nearkin.kernels.search.matrix import as_matrix
 from nearkin.kernels.search.tree import LEAF, LEAF_ROWS, STRIDE, Tree, Walk, fill_nodes, search_tree
-from nearkin.search.collector import Collector, new_pool
+from nearkin.search.collector import Collector, aligned_zeros, new_pool
 from nearkin.search.partition import nodes_a_job, partition
 from nearkin.search.threads import run_batches
 
@@ -30,10 +30,10 @@ class TreeFinder(Collector):
         children[is_node] = np.arange(1, len(edges))
         values = np.empty((columns, len(order) + STRIDE))
         values[:, len(order) :] = 0
-        boxes = np.empty((len(edges), columns, BOX))
+        boxes = aligned_zeros(len(edges) * columns * BOX)
         self._tree = Tree(edges.astype(np.int32), children, boxes, order, values, values.shape[1])
         self._depth, self._height = len(levels), len(points)
-        super().__init__(ruler, gauge, as_matrix(values.T))
+        super().__init__(ruler, gauge, as_matrix(values.T), has_copies=len(order) < len(points))
 
         first = len(edges)
         for level in reversed(levels):  # A node's box is made from its children's.

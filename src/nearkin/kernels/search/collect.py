@@ -6,9 +6,11 @@ the radius (or infinity) and shrinks as rows are found. It is all that a search 
 
 from typing import NamedTuple
 
-from nearkin.arrays import IntArray
+import numpy as np
+
+from nearkin.arrays import FloatArray, IntArray
 from nearkin.kernels.jit import inline, kernel, subroutine
-from nearkin.kernels.lanes import LANES, count_up, load
+from nearkin.kernels.lanes import LANES, convert, count_up, load, store_first
 from nearkin.kernels.pointers import Pointer, pointers
 from nearkin.kernels.search.exact import Ruler, measure
 from nearkin.kernels.search.matrix import Matrix, gather
@@ -72,15 +74,15 @@ def _make_room(results: Results, query: int) -> None:
     if 4 * (size + 2 * LANES) <= 3 * results.capacity:
         return
     if results.tie_factor == 1:
-        pool = skip(results.pools, query * results.capacity)
-        results.sizes[query] = _keep_first(results, pool, size, pool)
+        _keep_first(results, query)
     else:
         results.sizes[query], results.reach[query] = 0, OVERFLOWED
 
 
 @subroutine
-def _keep_first(results: Results, pool: Pool, size: int, target: Pool) -> int:
-    """Write a pool's results to `target` in order, and return how many they are."""
+def _keep_first(results: Results, query: int) -> None:
+    """Sort a query's pool, and cut it after the k-th row and its ties."""
+    pool, size = skip(results.pools, query * results.capacity), results.sizes[query]
     sort(pool, size, results.spare, results.buckets)
     ordered, kept = results.spare, min(size, results.k)
     if results.tie_factor > 1:
@@ -88,20 +90,40 @@ def _keep_first(results: Results, pool: Pool, size: int, target: Pool) -> int:
             kept < size and ordered.keys[kept] <= ordered.keys[results.k - 1] * results.tie_factor
         ):
             kept += 1
-    copy(ordered, kept, target)
-    return kept
+    copy(ordered, kept, pool)
+    results.sizes[query] = kept
 
 
 @kernel
-def finish(arrays: Results, offsets: IntArray) -> int:
-    """Sort each query's results and pack them together. Returns how many queries overflowed."""
-    results, overflowed = pointers(arrays), 0
-    offsets[0] = 0
-    for query in range(len(offsets) - 1):
+def finish(arrays: Results, size: int, answers: IntArray, offsets: IntArray) -> bool:
+    """Sort the results, find where those of `answers` start once packed, and tell of overflow."""
+    results, overflowed = pointers(arrays), False
+    for query in range(size):
         if results.sizes[query] > 2 * results.k + LANES:
             tighten(results, query)
-        pool, packed = skip(results.pools, query * results.capacity), offsets[query]
-        kept = _keep_first(results, pool, results.sizes[query], skip(results.pools, packed))
-        offsets[query + 1] = packed + kept
-        overflowed += results.reach[query] == OVERFLOWED
+        _keep_first(results, query)
+        overflowed |= results.reach[query] == OVERFLOWED
+    offsets[0] = 0
+    for place in range(len(answers)):
+        offsets[place + 1] = offsets[place] + results.sizes[answers[place]]
     return overflowed
+
+
+@kernel
+def pack(
+    pools: Pool,
+    capacity: int,
+    answers: IntArray,
+    offsets: IntArray,
+    rows: IntArray,
+    keys: FloatArray,
+) -> None:
+    for place in range(len(answers)):
+        source = skip(pointers(pools), answers[place] * capacity)
+        start, size = offsets[place], offsets[place + 1] - offsets[place]
+        for first in range(0, size, LANES):
+            store_first(
+                pointers(keys) + (start + first), load(source.keys + first, LANES), size - first
+            )
+            wide_rows = convert(load(source.rows + first, LANES), np.int64)
+            store_first(pointers(rows) + (start + first), wide_rows, size - first)

@@ -15,7 +15,6 @@ from nearkin.kernels.lanes import (
     Lanes,
     asin,
     bits,
-    convert,
     cos,
     load,
     maximum,
@@ -66,7 +65,7 @@ def measure(ruler: Ruler, panel: Pointer, query: Pointer) -> Lanes:
         elif form == CHEBYSHEV:
             sums = maximum(sums, gaps)
         elif form == MISMATCHES:
-            sums += convert(gaps > 0.0, np.float64) * weight
+            sums = where(gaps > 0.0, sums + weight, sums)
         else:
             sums += gaps**ruler.p * weight
     if form == MISMATCHES:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nearkin.kernels.cpu import TILE_QUERIES, TILE_ROWS
-from nearkin.kernels.jit import implements
+from nearkin.kernels.jit import implements, inline
 from nearkin.kernels.lanes import (
     LANES,
     Lanes,
@@ -43,13 +43,19 @@ class Mismatches(NamedTuple):
     low_bits: int  # the others
 
 
-def mismatches(columns: int, bits: int) -> Mismatches:
+class Bits(NamedTuple):
+    packing: Packing
+
+
+def mismatches(columns: int, bits: int) -> Mismatches | Bits:
     packing = plan_packing(columns, bits)
+    if bits == 1:
+        return Bits(packing)
     ones = sum(1 << field * bits for field in range(packing.per_word))
     return Mismatches(packing, ones << (bits - 1), (ones << (bits - 1)) - ones)
 
 
-@implements(encode, Mismatches)
+@implements(encode, Mismatches, Bits)
 def _encode(
     family: Mismatches, frame: Frame, panel: Pointer, codes: Codes, width: int, is_query: bool
 ) -> None:
@@ -63,15 +69,22 @@ def _encode(
     store(codes.offsets, splat(np.float32(0), LANES))
 
 
-@implements(coarse_tile, Mismatches)
+@implements(coarse_tile, Mismatches, Bits)
 def _coarse_tile(family: Mismatches, rows: Codes, queries: Codes) -> Lanes:
     counts = zeros(np.int32, TILE_ROWS, TILE_QUERIES)
     for word in range(family.packing.words):
         query_words = load_down(queries.words + word * LANES, TILE_ROWS, TILE_QUERIES)
         differing = load(rows.words + word * TILE_ROWS, TILE_ROWS) ^ query_words
-        if family.low_bits:  # Any low bit carries into its field's top bit.
-            differing = (
-                ((differing & family.low_bits) + family.low_bits) | differing
-            ) & family.top_bits
-        counts += popcount(differing)
+        counts += popcount(_one_bit_a_field(family, differing))
     return convert(counts, np.float32)
+
+
+@inline
+def _one_bit_a_field(family: Mismatches, words: Lanes) -> Lanes:
+    """Any low bit carries into its field's top bit."""
+    return (((words & family.low_bits) + family.low_bits) | words) & family.top_bits
+
+
+@implements(_one_bit_a_field, Bits)
+def _as_they_are(family: Bits, words: Lanes) -> Lanes:
+    return words

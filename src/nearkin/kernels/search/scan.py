@@ -1,8 +1,8 @@
 """Search in many columns: a tile of queries at a time runs through the codes of each block.
 
-Rows that the codes cannot rule out wait on the query's shortlist with their lower bounds. When it
-fills, the most promising are measured, and the reach that they give rules out most of the others.
-A block whose box is out of reach is skipped, so each query begins with the block nearest to it.
+First each query surveys its nearest block for a reach to start from. Then it visits every block
+whose box is within reach. Rows that the codes cannot rule out go on the query's shortlist. When that
+fills, its most promising rows are measured, and the reach they give rules out most of the others.
 """
 
 from typing import NamedTuple
@@ -11,35 +11,37 @@ import numpy as np
 
 from nearkin.arrays import IntArray
 from nearkin.kernels.cpu import TILE_QUERIES, TILE_ROWS
-from nearkin.kernels.jit import inline, kernel, subroutine
+from nearkin.kernels.jit import inline, kernel
 from nearkin.kernels.lanes import (
     LANES,
     bits,
+    convert,
+    count_up,
     load,
     load_down,
+    load_tile,
+    maximum,
+    minimum,
+    splat,
     store,
     trailing_zeros,
     vectors_with_any,
+    view,
 )
 from nearkin.kernels.pointers import Pointer, pointer_as, pointers
 from nearkin.kernels.search.blocks import Blocks, frame_of
 from nearkin.kernels.search.boxes import BOX, box_estimates
 from nearkin.kernels.search.codes import Codes, Family, coarse_tile, codes_from, encode
-from nearkin.kernels.search.collect import OVERFLOWED, Judge, Results, offer, tighten
+from nearkin.kernels.search.collect import Judge, Results
 from nearkin.kernels.search.estimates import Gauge, limit_for_key
 from nearkin.kernels.search.matrix import Matrix, gather
-from nearkin.kernels.search.pool import Pool, cutoff, select, skip
+from nearkin.kernels.search.pool import skip
+from nearkin.kernels.search.shortlists import Shortlists, note, settle
+from nearkin.kernels.shuffles import pick
 
 _STRIP_WORDS = 32 * 1024  # Codes stay in the second-level cache while all tiles pass over them.
-
-
-class Shortlists(NamedTuple):
-    pools: Pool  # lower bounds and rows, `stride` pairs for each query
-    stride: int
-    full: int  # A list is settled at this size. It has room for a tile's rows more.
-    sizes: Pointer
-    limits: Pointer  # each query's reach, as an estimate
-    chosen: Pool
+_TILE = TILE_QUERIES * TILE_ROWS
+_SURVEY_STEPS = 64  # of TILE_ROWS rows; a power of two
 
 
 class Visit(NamedTuple):
@@ -71,53 +73,89 @@ def plan_route(arrays: Blocks, scales: Gauge, queries: Matrix, size: int, plan: 
         route.homes[query] = home
 
 
+class Search(NamedTuple):
+    blocks: Blocks
+    gauge: Gauge
+    judge: Judge
+    results: Results
+    lists: Shortlists
+    visit: Visit
+
+
 @kernel
 def scan(
-    family: Family,
-    arrays: tuple[Blocks, Gauge, Judge, Results, Shortlists, Visit, Route, Matrix],
-    size: int,
-    itinerary: IntArray,
+    family: Family, arrays: tuple[Search, Route, Matrix], size: int, itinerary: IntArray
 ) -> None:
-    """Search for `size` queries: each in its home block, then in the others in the order given."""
-    blocks, gauge, judge, results, lists, visit, route, queries = pointers(arrays)
+    """Search for `size` queries, visiting the blocks in the order given."""
+    search, route, queries = pointers(arrays)
+    blocks, gauge, judge, results, lists, visit = search
     for query in range(size):
         lists.sizes[query], lists.limits[query] = 0, limit_for_key(gauge, results.reach[query])
 
-    for at_home in (True, False):
+    for surveying in (True, False):
         for block in itinerary:
             visitors = 0
             for query in range(size):
                 visit.queries[visitors] = query
                 near = route.estimates[query * route.stride + block] <= lists.limits[query]
-                visitors += near & ((route.homes[query] == block) == at_home)
-            frame = frame_of(blocks, gauge, block)
+                visitors += route.homes[query] == block if surveying else near
             for slot in range(0, visitors, LANES):
                 gather(queries, visit.queries + slot, visitors - slot, results.panel)
                 codes = codes_from(visit.codes, family.packing, slot, LANES)
-                encode(family, frame, results.panel, codes, LANES, True)
-            if visitors:
-                _scan_block(family, blocks, block, gauge, judge, results, lists, visit, visitors)
-        for query in range(size):
-            _settle(gauge, judge, results, lists, query, lists.full // 2 if at_home else 0)
+                encode(family, frame_of(blocks, gauge, block), results.panel, codes, LANES, True)
+            if surveying:
+                _survey(family, search, block, visitors)
+            elif visitors:
+                _scan_block(family, search, block, visitors)
+    for query in range(size):
+        settle(gauge, judge, results, lists, query, 0)
 
 
 @inline
-def _scan_block(
-    family: Family,
-    blocks: Blocks,
-    block: int,
-    gauge: Gauge,
-    judge: Judge,
-    results: Results,
-    lists: Shortlists,
-    visit: Visit,
-    visitors: int,
-) -> None:
+def _survey(family: Family, search: Search, block: int, visitors: int) -> None:
+    """Set each visitor's reach from about 2k good rows: the best in each lane of some stretches.
+
+    Finding them takes no branches. They are then forgotten, since the scan will meet them again.
+    """
+    blocks, gauge, judge, results, lists, visit = search
+    stretches = (2 * results.k + TILE_ROWS - 1) // TILE_ROWS
+    steps = min(
+        (blocks.stops[block] - blocks.starts[block]) // TILE_ROWS // stretches, _SURVEY_STEPS
+    )
+    for first_slot in range(0, visitors if steps else 0, TILE_QUERIES):
+        queries = codes_from(visit.codes, family.packing, first_slot, LANES)
+        slots = min(TILE_QUERIES, visitors - first_slot)
+        for stretch in range(stretches):
+            first = blocks.starts[block] + stretch * steps * TILE_ROWS
+            store(visit.tile, splat(np.float32(np.inf), _TILE))
+            for step in range(steps):
+                rows = codes_from(blocks.codes, family.packing, first + step * TILE_ROWS, TILE_ROWS)
+                # The step rides in the value's last bits.
+                tagged = view(coarse_tile(family, rows, queries), np.int32) & -_SURVEY_STEPS | step
+                best = load_tile(visit.tile, TILE_ROWS, TILE_QUERIES)
+                store(visit.tile, minimum(view(tagged, np.float32), best))
+            for lane in range(slots):
+                values, query = visit.tile + lane * TILE_ROWS, visit.queries[first_slot + lane]
+                pool = skip(lists.pools, query * lists.stride + stretch * TILE_ROWS)
+                steps_taken = view(load(values, TILE_ROWS), np.int32) & _SURVEY_STEPS - 1
+                places = steps_taken * TILE_ROWS + count_up(first, TILE_ROWS)
+                bounds = load(values, TILE_ROWS) + visit.codes.offsets[first_slot + lane]
+                store(pool.keys, convert(maximum(bounds, 0.0), np.float64))
+                store(pool.rows, pick(blocks.order, places))
+        for slot in range(first_slot, first_slot + slots):
+            query = visit.queries[slot]
+            lists.sizes[query] = stretches * TILE_ROWS
+            settle(gauge, judge, results, lists, query, lists.stride)
+            lists.sizes[query] = results.sizes[query] = 0
+
+
+@inline
+def _scan_block(family: Family, search: Search, block: int, visitors: int) -> None:
+    blocks, gauge, judge, results, lists, visit = search
     gain = blocks.zooms[block] ** (gauge.order if gauge.order < np.inf else 1.0)
     for slot in range(visitors):
         visit.room[slot] = lists.limits[visit.queries[slot]] * gain - visit.codes.offsets[slot]
-    for slot in range(visitors, visitors + LANES):
-        visit.room[slot] = -np.inf
+    store(visit.room + visitors, splat(np.float32(-np.inf), LANES))
 
     stop, strip = (
         blocks.stops[block],
@@ -127,62 +165,20 @@ def _scan_block(
         for first_slot in range(0, visitors, TILE_QUERIES):
             queries = codes_from(visit.codes, family.packing, first_slot, LANES)
             for first in range(strip_start, min(strip_start + strip, stop), TILE_ROWS):
-                tile = coarse_tile(
-                    family, codes_from(blocks.codes, family.packing, first, TILE_ROWS), queries
-                )
+                rows = codes_from(blocks.codes, family.packing, first, TILE_ROWS)
+                tile = coarse_tile(family, rows, queries)
                 within = tile <= load_down(visit.room + first_slot, TILE_ROWS, TILE_QUERIES)
                 if not bits(within):
                     continue
                 store(visit.tile, tile)
-                waiting = vectors_with_any(within)
+                waiting, real = vectors_with_any(within), (1 << min(stop - first, TILE_ROWS)) - 1
                 while waiting:
                     lane = trailing_zeros(waiting)
                     waiting &= waiting - 1
                     slot, values = first_slot + lane, visit.tile + lane * TILE_ROWS
-                    query = visit.queries[slot]
-                    _note(lists, visit, slot, values, blocks.order + first, stop - first, 1 / gain)
+                    query, offset = visit.queries[slot], np.float64(visit.codes.offsets[slot])
+                    wanted = bits(load(values, TILE_ROWS) <= visit.room[slot]) & real
+                    note(lists, query, values, blocks.order + first, wanted, offset, 1 / gain)
                     if lists.sizes[query] >= lists.full:
-                        _settle(gauge, judge, results, lists, query, lists.full // 2)
-                        visit.room[slot] = lists.limits[query] * gain - visit.codes.offsets[slot]
-
-
-@inline
-def _note(
-    lists: Shortlists,
-    visit: Visit,
-    slot: int,
-    values: Pointer,
-    rows: Pointer,
-    real: int,
-    unit: float,
-) -> None:
-    """Put on a slot's shortlist those of a tile's first `real` rows that are within its room."""
-    query, offset = visit.queries[slot], np.float64(visit.codes.offsets[slot])
-    pool, size = skip(lists.pools, query * lists.stride), lists.sizes[query]
-    waiting = bits(load(values, TILE_ROWS) <= visit.room[slot]) & ((1 << min(real, TILE_ROWS)) - 1)
-    while waiting:
-        lane = trailing_zeros(waiting)
-        waiting &= waiting - 1
-        pool.keys[size], pool.rows[size] = max((values[lane] + offset) * unit, 0.0), rows[lane]
-        size += 1
-    lists.sizes[query] = size
-
-
-@subroutine
-def _settle(
-    gauge: Gauge, judge: Judge, results: Results, lists: Shortlists, query: int, leave: int
-) -> None:
-    """Measure a shortlist's most promising rows, then all that remain if they exceed `leave`."""
-    pool, size = skip(lists.pools, query * lists.stride), lists.sizes[query]
-    batch = (results.k + LANES - 1) // LANES * LANES
-    promising = cutoff(pool.keys, size, results.k, batch) if size > batch else np.inf
-    while size:
-        chosen = select(pool, size, -1.0, promising, lists.chosen)
-        offer(judge, results, query, lists.chosen.rows, lists.chosen.rows, chosen)
-        tighten(results, query)
-        reach = results.reach[query]
-        lists.limits[query] = -np.inf if reach == OVERFLOWED else limit_for_key(gauge, reach)
-        size, promising = select(pool, size, promising, lists.limits[query], pool), np.inf
-        if size <= leave:
-            break
-    lists.sizes[query] = size
+                        settle(gauge, judge, results, lists, query, lists.full // 2)
+                        visit.room[slot] = lists.limits[query] * gain - offset
