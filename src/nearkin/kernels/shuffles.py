@@ -3,6 +3,7 @@
 from typing import Any
 
 from llvmlite import ir
+from numba import types
 
 from nearkin.kernels.lanes import LANES
 from nearkin.kernels.vectors import I32, LanesType, llvm, operation, shuffle
@@ -28,7 +29,8 @@ def pick_square(pointer: Any, places: Any) -> Any:
 
     def emit(b: Any, vector: Any, at: Any, places: Any) -> Any:
         starts = (b.gep(at, [b.extract_element(places[0], I32(lane))]) for lane in range(LANES))
-        rows = [b.load(b.bitcast(start, vector.as_pointer()), align=1) for start in starts]
+        stored = ir.VectorType(at.type.pointee, LANES).as_pointer()
+        rows = [b.zext(b.load(b.bitcast(start, stored), align=1), vector) for start in starts]
         for step in 1, 2, 4:
             low = [lane if not lane & step else LANES + lane - step for lane in range(LANES)]
             high = [place + step for place in low]
@@ -38,7 +40,8 @@ def pick_square(pointer: Any, places: Any) -> Any:
             ]
         return rows
 
-    return LanesType(pointer.dtype, LANES, LANES)(pointer, places), emit
+    dtype = types.int32 if pointer.dtype == types.uint8 else pointer.dtype  # Bytes shuffle slowly.
+    return LanesType(dtype, LANES, LANES)(pointer, places), emit
 
 
 @operation

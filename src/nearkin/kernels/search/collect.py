@@ -50,7 +50,7 @@ def offer(
         if results.sizes[query] + 2 * LANES > results.capacity:
             _make_room(results, query)
         gather(judge.points, places + first, size - first, results.panel)
-        keys = measure(judge.ruler, results.panel, judge.queries + values)
+        keys = measure(judge.ruler, results.panel, judge.queries + values, size - first)
         wanted = (keys <= results.reach[query]) & (count_up(0, LANES) < size - first)
         results.sizes[query] = append(
             pool, results.sizes[query], keys, load(rows + first, LANES), wanted

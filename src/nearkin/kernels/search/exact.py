@@ -16,6 +16,7 @@ from nearkin.kernels.lanes import (
     asin,
     bits,
     cos,
+    count_up,
     load,
     maximum,
     minimum,
@@ -45,9 +46,9 @@ class Ruler(NamedTuple):
 
 
 @subroutine
-def measure(ruler: Ruler, panel: Pointer, query: Pointer) -> Lanes:
-    """The keys of a panel's rows."""
-    form = ruler.form
+def measure(ruler: Ruler, panel: Pointer, query: Pointer, size: int) -> Lanes:
+    """The keys of a panel's first `size` rows. The other lanes hold anything."""
+    form, real = ruler.form, count_up(0, LANES) < size
     if form == COSINE:
         return _cosine(panel, query, ruler.columns)
     if form == HAVERSINE:
@@ -67,24 +68,26 @@ def measure(ruler: Ruler, panel: Pointer, query: Pointer) -> Lanes:
         elif form == MISMATCHES:
             sums = where(gaps > 0.0, sums + weight, sums)
         else:
-            sums += gaps**ruler.p * weight
+            sums += where(real, gaps, 0.0) ** ruler.p * weight  # A power of 0 is quick.
     if form == MISMATCHES:
         return sums / ruler.divisor
     if not (form == EUCLIDEAN or (form == MINKOWSKI and ruler.p > 1)):
         return sums
     keys = sqrt(sums) if form == EUCLIDEAN else sums ** (1 / ruler.p)
-    out_of_range = (sums < 1e-290) | (sums > 1e290)
+    out_of_range = ((sums < 1e-290) | (sums > 1e290)) & real
     if bits(out_of_range):
-        return where(out_of_range, _rescaled(ruler, panel, query), keys)
+        return where(out_of_range, _rescaled(ruler, panel, query, out_of_range), keys)
     return keys
 
 
 @subroutine
-def _rescaled(ruler: Ruler, panel: Pointer, query: Pointer) -> Lanes:
+def _rescaled(ruler: Ruler, panel: Pointer, query: Pointer, wanted: Lanes) -> Lanes:
     """Minkowski distances in units of each row's largest gap, whose powers stay in range."""
     largest = splat(0.0, LANES)
     for column in range(ruler.columns):
         largest = maximum(largest, abs(load(panel + column * LANES, LANES) - query[column]))
+    if not bits(wanted & (largest > 0.0)):  # Exact matches, which are common.
+        return largest
     units = minimum(maximum(largest, 5e-324), 1e308)
     if ruler.p < 500:  # Dividing by a power of two rounds nothing, so ties stay ties.
         powers_of_two = view(view(units, np.int64) & _EXPONENT_BITS, np.float64)
@@ -125,7 +128,6 @@ def measure_all(
     for first in range(0, len(rows), LANES):
         gather(pointers(points), pointers(rows) + first, len(rows) - first, pointers(panel))
         for query in range(len(queries)):
-            found = measure(
-                pointers(ruler), pointers(panel), pointers(queries) + query * ruler.columns
-            )
+            values = pointers(queries) + query * ruler.columns
+            found = measure(pointers(ruler), pointers(panel), values, len(rows) - first)
             store_first(pointers(keys) + (query * len(rows) + first), found, len(rows) - first)

@@ -1,8 +1,8 @@
 """Search in many columns: a tile of queries at a time runs through the codes of each block.
 
 First each query surveys its nearest block for a reach to start from. Then it visits every block
-whose box is within reach. Rows that the codes cannot rule out go on the query's shortlist. When that
-fills, its most promising rows are measured, and the reach they give rules out most of the others.
+whose box is within reach. Rows that the codes cannot rule out go on the query's shortlist. Once
+full, its most promising rows are measured, and the reach they give rules out most of the others.
 """
 
 from typing import NamedTuple
