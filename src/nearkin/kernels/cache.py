@@ -12,6 +12,8 @@ from typing import Any
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.serialize import dumps
 
+_KERNELS = Path(__file__).parent
+
 
 class _Checksummed(CompileResultCacheImpl):  # type: ignore[misc]
     """Damaged machine code would crash the process rather than raise."""
@@ -32,7 +34,8 @@ class Cache(FunctionCache):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         # Numba watches a function's own file only, but its callees are compiled into it.
-        folders = Path(__file__).parent, Path(inspect.getfile(function)).parent
+        own, *above = Path(inspect.getfile(function)).parents
+        folders = [own, *(folder for folder in above if folder.is_relative_to(_KERNELS))]
         self._cache_file._source_stamp = tuple(map(_source_digest, folders))
 
     def load_overload(self, signature: Any, context: Any) -> Any:

@@ -37,6 +37,8 @@ class Gauge(NamedTuple):
 @inline
 def limit_for_key(gauge: Gauge, key: float) -> float:
     """The largest estimate of a row whose key is at most `key`."""
+    if key < 0:
+        return -np.inf
     scaled = key * gauge.gain
     if gauge.exponent != 1:
         scaled = scaled * scaled if gauge.exponent == 2 else scaled**gauge.exponent

@@ -10,7 +10,7 @@ from nearkin.kernels.lanes import (
     trailing_zeros,
 )
 from nearkin.kernels.pointers import Pointer
-from nearkin.kernels.search.collect import OVERFLOWED, Judge, Results, offer, tighten
+from nearkin.kernels.search.collect import Judge, Results, offer, tighten
 from nearkin.kernels.search.estimates import Gauge, limit_for_key
 from nearkin.kernels.search.pool import Pool, cutoff, select, skip
 
@@ -56,8 +56,7 @@ def settle(
         chosen = select(pool, size, -1.0, promising, lists.chosen)
         offer(judge, results, query, lists.chosen.rows, lists.chosen.rows, chosen)
         tighten(results, query)
-        reach = results.reach[query]
-        lists.limits[query] = -np.inf if reach == OVERFLOWED else limit_for_key(gauge, reach)
+        lists.limits[query] = limit_for_key(gauge, results.reach[query])
         size, promising = select(pool, size, promising, lists.limits[query], pool), np.inf
         if size <= leave:
             break

@@ -38,7 +38,7 @@ from nearkin.kernels.shuffles import descending
 
 LEAF = -1
 LEAF_ROWS = 64  # at most
-STRIDE = 32  # rows of a leaf that are estimated together
+STRIDE = 16  # rows of a leaf that are estimated together
 _TAG_ROUNDING = 1 + 2.0**-19  # The most that a tag adds to a bound.
 
 
