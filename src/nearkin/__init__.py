@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from nearkin.estimators.splitter import StratifiedFolds as StratifiedFolds
     from nearkin.estimators.tuning import KNeighborsSearchCV as KNeighborsSearchCV
     from nearkin.estimators.unsupervised import NearestNeighbors as NearestNeighbors
+    from nearkin.model.fitted import load as load
     from nearkin.tables.reading import read_table as read_table
 
 __version__ = "0.1.0"
@@ -27,6 +28,7 @@ _HOMES = {
     "KNeighborsSearchCV": "nearkin.estimators.tuning",
     "NearestNeighbors": "nearkin.estimators.unsupervised",
     "StratifiedFolds": "nearkin.estimators.splitter",
+    "load": "nearkin.model.fitted",
     "rank_columns": "nearkin.auto",
     "read_table": "nearkin.tables.reading",
 }

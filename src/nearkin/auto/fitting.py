@@ -17,7 +17,7 @@ from nearkin.auto.ranking import find_suspects
 from nearkin.auto.target import read_target
 from nearkin.errors import InputError
 from nearkin.model import HeldOut, TableModel, Voter
-from nearkin.search import Index, resolve_metric
+from nearkin.model.familiarity import isolation
 from nearkin.tables.columns import as_text
 from nearkin.tables.encoding import Column, describe_columns, find_column, read_values
 from nearkin.tables.wording import listed, quoted
@@ -57,7 +57,8 @@ def fit_model(
     labels = None if options.cv is None else target.to_numpy()
     splits = read_splits(options.cv, table, labels, groups, known.rows[order], table.height)
     examples = replace(examples, splits=tuple(splits))
-    voters, tested, predictions = _choose_and_test(examples, options, progress)
+    voters, tested, predictions, surroundings = _choose_and_test(examples, options, progress)
+    distances = isolation(voters[0].space.place(examples.values), voters[0].space.p, tested)
 
     used = sorted({embedding.column for embedding in voters[0].space.embeddings})
     for at in sorted(set(range(len(columns))) - set(used)):
@@ -72,19 +73,19 @@ def fit_model(
         weights=known.weights,
         row_numbers=known.rows,
         voters=tuple(_renumbered(voter, used) for voter in voters),
-        held_out=HeldOut(order[tested], predictions, _isolation(examples, tested, voters[0])),
+        held_out=HeldOut(order[tested], predictions, surroundings, distances),
         score=score(examples, tested, predictions, options.scoring),
         features=tuple(table.columns),
         ignored=ignored,
         suspects={name: value for name, value in suspects.items() if name not in ignored},
-        ids=None if ids is None else tuple(as_text(ids).gather(known.rows).fill_null("")),
+        ids=None if ids is None else _as_ids(ids.gather(known.rows)),
     )
 
 
 def _choose_and_test(
     examples: Examples, options: Options, progress: Callable[[int, int], object] | None
-) -> tuple[tuple[Voter, ...], IntArray, FloatArray]:
-    """The voters chosen on all rows; the held-out rows, and what was predicted without them."""
+) -> tuple[tuple[Voter, ...], IntArray, FloatArray, FloatArray]:
+    """The voters chosen on all rows; the held-out rows, and what was found without them."""
     splits = held_out_splits(examples)
     steps, total = itertools.count(), (len(splits) + 1) * len(recipes(options))
 
@@ -92,21 +93,20 @@ def _choose_and_test(
         if progress:
             progress(next(steps), total)
 
-    def test(split: Split) -> FloatArray:
+    def test(split: Split) -> tuple[FloatArray, FloatArray]:
         voters = choose(examples.take(split.train), options, advance, None)
         return predict_held_out(examples, split, voters, None)
 
     advance()
-    predictions = np.concatenate([test(split) for split in splits])
+    predictions, surroundings = map(np.concatenate, zip(*map(test, splits), strict=True))
     tested = np.concatenate([split.test for split in splits])
-    return choose(examples, options, advance, None), tested, predictions
+    return choose(examples, options, advance, None), tested, predictions, surroundings
 
 
-def _isolation(examples: Examples, rows: IntArray, voter: Voter) -> FloatArray:
-    """From some of the examples to the nearest other one. The very nearest is the row itself."""
-    points = voter.space.place(examples.values)
-    index = Index(points, resolve_metric("minkowski", p=voter.space.p))
-    return index.nearest(points[rows], 2)[0][:, 1].copy()
+def _as_ids(cells: pl.Series) -> tuple[int | str, ...]:
+    """Whole numbers stay so; any other name is text."""
+    named = cells if cells.dtype.is_integer() else as_text(cells)
+    return tuple("" if name is None else name for name in named.to_list())
 
 
 def _check_neighbour_count(options: Options, n_rows: int) -> None:

@@ -34,8 +34,8 @@ def held_out_splits(examples: Examples) -> list[Split]:
 
 def predict_held_out(
     examples: Examples, split: Split, voters: Sequence[Voter], threads: int | None
-) -> FloatArray:
-    """Predict a split's test rows with voters that were chosen on its training rows.
+) -> tuple[FloatArray, FloatArray]:
+    """Predict, and survey, a split's test rows with voters that were chosen on its training rows.
 
     Unless the user's splitter forbids it, test rows also vote for each other, a part at a time,
     so that the score is that of nearly as many voting rows as the model has.
@@ -45,14 +45,16 @@ def predict_held_out(
         n_parts = round(len(split.test) / len(examples) / _ABSENT_SHARE)
         tests = np.array_split(split.test, np.clip(n_parts, 1, len(split.test)))
         parts = [Split(np.delete(np.arange(len(examples)), test), test) for test in tests]
-    opinions = []
+    opinions, surroundings = [], []
     for voter in voters:
         points, found = voter.space.place(examples.values), []
         for train, test in parts:
             panel = panel_of(examples, points, voter.space.p, train, threads)
-            found.append(panel.predict(points[test], [voter.method])[0][0])
+            values, _, around = panel.predict(points[test], [voter.method], voter is voters[0])
+            found.append(values[0])
+            surroundings.append(around)
         opinions.append(np.concatenate(found))
-    return blend(voters, opinions)
+    return blend(voters, opinions), np.concatenate(surroundings[: len(parts)])
 
 
 def score(examples: Examples, rows: IntArray, predictions: FloatArray, scoring: Any) -> Score:

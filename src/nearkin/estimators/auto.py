@@ -10,16 +10,17 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from nearkin.arrays import Array, FloatArray
+from nearkin.arrays import Array
 from nearkin.auto import Options, fit_model
 from nearkin.auto.progress import progress_bar
 from nearkin.errors import InputError
 from nearkin.estimators.targets import as_labels, as_numbers, as_weights, encode
 from nearkin.model import TableModel
+from nearkin.model.fitted import Fitted, FittedClassifier, FittedRegressor
 from nearkin.tables.encoding import as_frame, as_series, has_names, type_text
 
 
-class _AutoKNN(BaseEstimator):  # type: ignore[misc]
+class _AutoKNN(Fitted, BaseEstimator):  # type: ignore[misc]
     """scikit-learn's conventions over `fit_model` and the `TableModel` that it returns."""
 
     _task: str
@@ -72,7 +73,7 @@ class _AutoKNN(BaseEstimator):  # type: ignore[misc]
             )
         if model.classes is not None:
             model = replace(model, classes=model.classes.astype(targets.dtype))
-        self.model_: TableModel = model
+        self.model_ = model
         self.n_features_in_ = table.width
         if has_names(X):
             self.feature_names_in_ = np.array(table.columns, dtype=object)
@@ -80,23 +81,10 @@ class _AutoKNN(BaseEstimator):  # type: ignore[misc]
             del self.feature_names_in_
         return self
 
-    def predict(self, X: Any) -> Array:
-        """The prediction for each row. Named columns may come in any order, among others."""
-        return self._fitted.predict(self._named(X))
-
-    @property
-    def feature_importances_(self) -> FloatArray:
-        """Each column's share of the distance between unrelated rows."""
-        shares = self._fitted.importances
-        return np.array([shares.get(name, 0.0) for name in self._fitted.features])
-
     @property
     def _fitted(self) -> TableModel:
         check_is_fitted(self)
         return self.model_
-
-    def _named(self, X: Any) -> pl.DataFrame:
-        return self._fitted.named(X, asker=type(self).__name__)
 
     def _target(self, targets: Array) -> pl.Series:
         raise NotImplementedError
@@ -112,7 +100,7 @@ class _AutoKNN(BaseEstimator):  # type: ignore[misc]
         return tags
 
 
-class AutoKNNClassifier(ClassifierMixin, _AutoKNN):  # type: ignore[misc]
+class AutoKNNClassifier(ClassifierMixin, FittedClassifier, _AutoKNN):  # type: ignore[misc]
     """A nearest-neighbours classifier for a raw table: numbers, categories, dates and gaps.
 
     Parameters
@@ -141,20 +129,12 @@ class AutoKNNClassifier(ClassifierMixin, _AutoKNN):  # type: ignore[misc]
 
     _task = "classification"
 
-    @property
-    def classes_(self) -> Array | None:
-        return self._fitted.classes
-
-    def predict_proba(self, X: Any) -> FloatArray:
-        """The probability of each of `classes_`, for each row."""
-        return self._fitted.predict_proba(self._named(X))
-
     def _target(self, targets: Array) -> pl.Series:
         classes, codes = encode(targets)
         return as_series(classes, "y").gather(codes)
 
 
-class AutoKNNRegressor(RegressorMixin, _AutoKNN):  # type: ignore[misc]
+class AutoKNNRegressor(RegressorMixin, FittedRegressor, _AutoKNN):  # type: ignore[misc]
     """A nearest-neighbours regressor for a raw table: numbers, categories, dates and gaps.
 
     It has the parameters and attributes of `AutoKNNClassifier`, but no classes. Where that

@@ -9,6 +9,7 @@ import numpy as np
 from nearkin.arrays import Array, FloatArray
 from nearkin.kernels.auto.linear import SCRATCH_LINES, tilt_weights
 from nearkin.kernels.auto.padding import padded
+from nearkin.model.surroundings import Survey
 from nearkin.search import Index, Neighbourhoods, resolve_metric
 from nearkin.voting import Ballots, Electorate, Rule, count, vote, vote_shares
 from nearkin.voting.counting import shares
@@ -45,17 +46,21 @@ class Panel:
         else:
             self._electorate = Electorate.of_numbers(answers, weights, self.index.leaders)
         self._bounds = float(answers.min()), float(answers.max())
+        self._answers, self._n_classes = answers, n_classes
 
     def predict(
-        self, queries: FloatArray | None, methods: Sequence[Method]
-    ) -> tuple[FloatArray, FloatArray]:
+        self, queries: FloatArray | None, methods: Sequence[Method], surveys: bool = False
+    ) -> tuple[FloatArray, FloatArray, FloatArray]:
         """From one search: probabilities or means, and each query's distance to its nearest row.
 
         The first result is methods x queries x classes, with one "class" in a regression.
+        The last is what a `Survey` finds around each of the given queries, if asked for.
         """
         n_queries = len(self.points if queries is None else queries)
         values = np.empty((len(methods), n_queries, self._electorate.width))
         nearest = np.empty(n_queries)
+        surroundings = np.empty((n_queries, self._electorate.width if surveys else 0))
+        survey = self._survey if surveys else None
         rules = [self._within_reach(method.rule, queries) for method in methods]
         if any(rule.k is None for rule in rules):
             outcome = vote(
@@ -66,7 +71,7 @@ class Panel:
                 probabilities=True,
                 threads=self._threads,
             )
-            return outcome.values, self.index.nearest(queries, 1, self._threads)[0][:, 0]
+            values, methods, rules = outcome.values, [], []
         votes = [slot for slot, method in enumerate(methods) if not method.ridge]
         fits = [slot for slot, method in enumerate(methods) if method.ridge]
 
@@ -75,6 +80,8 @@ class Panel:
                 found, self.index.n_columns, leave_out=queries is None
             )
             nearest[found.queries] = ballots.distances[ballots.offsets[:-1]]
+            if survey:
+                surroundings[found.queries] = survey.describe(found)
             if votes:
                 chosen, sizes = [rules[slot] for slot in votes], self._electorate.class_counts
                 outcome = count(ballots, chosen, sizes, probabilities=True)
@@ -86,9 +93,10 @@ class Panel:
                 terms = fit.weights * fit.choices[:, 0]
                 values[slot, found.queries, 0] = np.add.reduceat(terms, fit.offsets[:-1])
 
-        reach = max(rule.reach(self.index.n_rows - (queries is None)) for rule in rules)
+        reaches = (rule.reach(self.index.n_rows - (queries is None)) for rule in rules)
+        reach = max([survey.k if survey else 1, *reaches])
         self.index.visit(queries, consume, k=reach, threads=self._threads)
-        return values, nearest
+        return values, nearest, surroundings
 
     def weigh(self, queries: FloatArray, method: Method) -> Ballots:
         """Each row that has a say in a query, nearest first, with weights that sum to 1."""
@@ -99,6 +107,10 @@ class Panel:
     def _within_reach(self, rule: Rule, queries: FloatArray | None) -> Rule:
         """A fold may hold fewer rows than the k that the whole table allows."""
         return rule._replace(k=rule.k and min(rule.k, self.index.n_rows - (queries is None)))
+
+    @cached_property
+    def _survey(self) -> Survey:
+        return Survey(self.index, self._answers, self._n_classes)
 
     @cached_property
     def _padded_points(self) -> FloatArray:

@@ -36,8 +36,10 @@ class HeldOut:
     """Positions in the model's `values`. A splitter with overlapping tests may repeat some."""
     predictions: FloatArray
     """Rows x classes of probabilities, or rows x 1 of predicted targets."""
+    surroundings: FloatArray
+    """What a `Survey` found around each row, shaped as `predictions`."""
     distances: FloatArray
-    """From each row to the nearest other one, in the space of the model's first voter."""
+    """From each row to the nearest different one, in the space of the model's first voter."""
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,17 @@ class Prediction(NamedTuple):
     """Queries x classes of probabilities, or queries x 1 of predicted targets."""
     distances: FloatArray
     """From each query to the nearest training row, in the space of the first voter."""
+    surroundings: FloatArray
+    """What a `Survey` found around each query there; without columns unless it was asked for."""
+
+
+class Extent(NamedTuple):
+    """What the training rows cover."""
+
+    ranges: FloatArray
+    """Columns x (least, greatest)."""
+    gaps: IntArray
+    """How many rows have no gap, one gap, two gaps and so on."""
 
 
 class Contributions(NamedTuple):
@@ -67,7 +78,7 @@ class TableModel:
     """The reason for leaving out each of `features` that is not among `columns`."""
     suspects: Mapping[str, float] = field(default_factory=dict)
     """Columns that predict the target suspiciously well alone, with their accuracy or R²."""
-    ids: tuple[str, ...] | None = None
+    ids: tuple[int | str, ...] | None = None
     """A name for each training row."""
     layout: tuple[str, ...] = ()
     """All the columns of the training file, if there was one."""
@@ -112,6 +123,11 @@ class TableModel:
             for space in (voter.space for voter in self.voters)
         )
 
+    @cached_property
+    def extent(self) -> Extent:
+        ranges = np.column_stack([np.fmin.reduce(self.values), np.fmax.reduce(self.values)])
+        return Extent(ranges, np.bincount(np.isnan(self.values).sum(axis=1)))
+
     def named(self, X: Any, asker: str = "the model") -> pl.DataFrame:
         """A table as a frame. If its columns have no names, they get those of `features`."""
         frame = as_frame(X)
@@ -142,19 +158,25 @@ class TableModel:
         """The labels or numbers that a `Prediction`'s values stand for."""
         return values[:, 0] if self.classes is None else self.classes[values.argmax(axis=1)]
 
-    def consult(self, queries: FloatArray) -> Prediction:
+    def consult(self, queries: FloatArray, surveys: bool = False) -> Prediction:
         """Predict rows of values, as `read` gives them."""
         width = 1 if self.classes is None else len(self.classes)
-        result = Prediction(np.empty((len(queries), width)), np.empty(len(queries)))
+        result = Prediction(
+            *(np.empty((len(queries), *n)) for n in ([width], [], [width * surveys]))
+        )
         step = max(1, _BATCH_CELLS // max(panel.index.n_columns for panel in self.panels))
         for start in range(0, len(queries), step):
             batch = slice(start, start + step)
             opinions = [
-                panel.predict(voter.space.place(queries[batch]), [voter.method])
+                panel.predict(
+                    voter.space.place(queries[batch]),
+                    [voter.method],
+                    surveys and voter is self.voters[0],
+                )
                 for voter, panel in zip(self.voters, self.panels, strict=True)
             ]
-            result.values[batch] = blend(self.voters, [values[0] for values, _ in opinions])
-            result.distances[batch] = opinions[0][1]
+            result.values[batch] = blend(self.voters, [values[0] for values, *_ in opinions])
+            _, result.distances[batch], result.surroundings[batch] = opinions[0]
         return result
 
     def contributions(self, queries: FloatArray) -> Contributions:
