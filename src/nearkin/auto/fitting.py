@@ -50,7 +50,7 @@ def fit_model(
     _check_neighbour_count(options, len(known.rows))
     options = _with_known_names(options, table.columns)
     training = table if len(known.rows) == table.height else table[known.rows]
-    columns, ignored = _usable_columns(training, options)
+    columns, ignored = usable_columns(training, options)
     values = read_values(columns, training)
 
     examples, order = arrange(columns, values, known, options.random_state)
@@ -133,7 +133,7 @@ def _with_known_names(options: Options, names: Sequence[str]) -> Options:
     return replace(options, feature_weights=weights, keep={*options.keep, *weights})
 
 
-def _usable_columns(
+def usable_columns(
     table: pl.DataFrame, options: Options
 ) -> tuple[tuple[Column, ...], dict[str, str]]:
     given = options.feature_weights if isinstance(options.feature_weights, Mapping) else {}

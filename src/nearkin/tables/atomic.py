@@ -2,8 +2,9 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -55,5 +56,7 @@ def check_output(path: str | os.PathLike[str], inputs: Iterable[str | os.PathLik
     if not output.parent.is_dir():
         raise InputError(f"Cannot write {path}: there is no folder {output.parent}. Create it.")
     for source in inputs:
-        if output.is_file() and Path(source).exists() and output.samefile(source):
-            raise InputError(f"The output {path} would replace the input {source}. Rename it.")
+        with suppress(OSError):  # An input that is no file cannot be replaced.
+            known = os.fstat(sys.stdin.fileno()) if source == "-" else Path(source).stat()
+            if output.is_file() and os.path.samestat(output.stat(), known):
+                raise InputError(f"The output {path} would replace the input {source}. Rename it.")

@@ -30,6 +30,7 @@ def read_categories(
 
 def _key(case: str | None) -> pl.Expr:
     key = pl.col("word").str.normalize("NFKC").str.replace_all(r"\s+", " ")
+    key = key.str.replace(r"^\+?(-?\d+)(?:\.0+)?$", "$1")
     # A full stop at the end, or the apostrophe that keeps a spreadsheet from running the cell.
     key = key.str.replace(r"([^.])\.$", "$1").str.replace("^'([-+=@])", "$1")
     return key if case == "keep" else key.str.to_lowercase()

@@ -62,7 +62,7 @@ class ColumnReader:
     def read(self, table: Table, kinds: Mapping[str, Kind | None] | None = None) -> pl.DataFrame:
         """The columns named in `kinds` (by default all), as that kind or as what they hold."""
         stated: dict[str, Kind] = {**table.declared}
-        stated.update((table.column(name), "category") for name in self._options.categories)
+        stated.update((name, "category") for name in table.columns(self._options.categories))
         kinds = dict.fromkeys(table.cells.columns) if kinds is None else kinds
         columns = [self._column(table, n, kind or stated.get(n)) for n, kind in kinds.items()]
         return pl.DataFrame(
@@ -73,10 +73,12 @@ class ColumnReader:
         cells = table.cells[name]
         if (ready := _already_typed(cells, kind)) is not None:
             return ready
+        if not self._options.missing and (plain := self._plain_numbers(cells, kind)) is not None:
+            return plain
         text = self._trimmed(cells)
         if kind == "category":
             return self._categories(table, text)
-        if kind != "date" and (plain := self._plain_numbers(text, kind)) is not None:
+        if (plain := self._plain_numbers(text, kind)) is not None:
             return plain
         if kind is None and text.str.contains("(?i)^(true|false)$").any():
             words = without_number_gaps(text).str.to_lowercase()
@@ -101,6 +103,8 @@ class ColumnReader:
 
     def _plain_numbers(self, text: pl.Series, kind: Kind | None) -> pl.Series | None:
         """The quick way, for the usual column of numbers that can be read in one way only."""
+        if kind not in (None, "number") or text.dtype != pl.String:
+            return None
         values = numbers.plain_numbers(text)
         if values is None or (kind is None and numbers.are_codes(text)):
             return None
@@ -118,7 +122,7 @@ class ColumnReader:
             if all(reading.is_null().all() for reading in moments.values()):
                 moments = dict.fromkeys(moments, dates.read_day_numbers(text))
             return _Readings.best_of("date", text, moments)
-        if kind is None and (numbers.are_codes(text) or not text.str.contains(r"\d").any()):
+        if kind is None and (numbers.are_codes(text) or _are_mostly_words(text)):
             return None
         mark = self._options.decimal or self._shown.get(text.name)
         values = {mark: numbers.read_numbers(text, mark) for mark in mark or ".,"}
@@ -131,7 +135,7 @@ class ColumnReader:
             return words.is_empty()
         if values.n_unique() <= 10 and len(words) >= 3 * words.n_unique():
             return False  # a scale with a named step: 0, 1, 2, "3+"
-        is_rare = len(words) <= max(2, len(values) / 20)
+        is_rare = len(words) <= max(1, min(2, len(values) / 15), len(values) / 20)
         is_placeholder = words.n_unique() <= 2 and values.n_unique() > 10
         has_other_mark = words.str.contains(r"^[-+]?\d*[.,]\d+$").all()
         if is_rare or is_placeholder or has_other_mark:
@@ -193,6 +197,10 @@ def _already_typed(cells: pl.Series, kind: Kind | None) -> pl.Series | None:
     if dtype in (pl.Date, pl.Datetime) and kind in (None, "date"):
         return cells
     return cells if dtype in (pl.Boolean, pl.Enum) and kind is None else None
+
+
+def _are_mostly_words(text: pl.Series) -> bool:
+    return bool(text.str.contains(r"^[^\p{L}]*\d").sum() <= text.count() / 2 > 0)
 
 
 def _stray(table: Table, readings: _Readings, chosen: bool) -> InputError:

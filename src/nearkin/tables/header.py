@@ -144,9 +144,9 @@ class _Columns:
         words, values = self._tally(index)
         if below and _counts_up([cell for cell in row if _is_value(cell)], below):
             return True
-        if words:
-            return None
         recurs, new = self._recurrences(row, below, known)
+        if words:
+            return False if recurs and values >= 3 * words else None
         if values:
             return not recurs and any(cell in _USUAL_NAMES for cell in row if _is_word(cell))
         if len(_filled(row)) < sum(map(bool, row)) and recurs:

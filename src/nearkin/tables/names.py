@@ -1,5 +1,6 @@
 """Column names: when two are the same, and what to call a column that has none."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 
@@ -18,7 +19,8 @@ def distinct(names: Iterable[str]) -> list[str]:
     """The names, with `_2`, `_3`... after those that repeat an earlier one."""
     taken: dict[str, int] = {}
     for name in names:
-        free = name
+        # Polars would take these for patterns that select other columns.
+        free = name = f"{name} " if re.fullmatch(r"\*|\^.*\$", name, re.DOTALL) else name
         while free in taken:
             taken[name] += 1
             free = f"{name}_{taken[name]}"

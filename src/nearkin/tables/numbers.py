@@ -1,6 +1,11 @@
 """Numbers as people write them: 1234.5, 1,234.50, 1 234,5, (12), $3, 45 %."""
 
+import re
+
+import numpy as np
 import polars as pl
+
+from nearkin.arrays import Array
 
 _LOOKALIKES = {
     **{chr(0xFF10 + digit): str(digit) for digit in range(10)},
@@ -14,25 +19,27 @@ _LOOKALIKES = {
     "\u2019": "'",
 }
 # 1.234 is a thousand times larger where the decimal mark is a comma.
-_COULD_BE_GROUPED = r"^[+-]?[1-9]\d{0,2}\.\d{3}$"
+_COULD_BE_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
 
 
 def plain_numbers(text: pl.Series) -> pl.Series | None:
     """The column, if each cell is empty or a finite number as a program writes it."""
-    for dtype in (pl.Int64, pl.Float64):
-        if text.head(20).cast(dtype, strict=False).null_count() == text.head(20).null_count():
-            values = text.cast(dtype, strict=False)
-            if values.null_count() == text.null_count() and values.is_finite().all():
-                return values
-    return None
+    values = text.cast(pl.Float64, strict=False)
+    if values.null_count() > text.null_count():
+        return None
+    array = values.to_numpy()
+    if np.count_nonzero(np.isfinite(array)) < values.count():
+        return None
+    if _are_whole(array):
+        integers = text.cast(pl.Int64, strict=False)
+        return integers if integers.count() == values.count() else values
+    return values
 
 
 def shows_decimal_point(text: pl.Series) -> bool:
     """Whether some plain number near the top has a point that cannot group thousands."""
-    head = text.head(100)
-    return bool(
-        (head.str.contains(".", literal=True) & ~head.str.contains(_COULD_BE_GROUPED)).any()
-    )
+    head = text.head(100).to_list()
+    return any(cell and "." in cell and not _COULD_BE_GROUPED.fullmatch(cell) for cell in head)
 
 
 def read_numbers(text: pl.Series, mark: str) -> pl.Series:
@@ -55,11 +62,17 @@ def read_numbers(text: pl.Series, mark: str) -> pl.Series:
 
 def narrowed(values: pl.Series) -> pl.Series:
     """Whole numbers as integers, however they were spelled."""
-    if values.dtype.is_float() and ((values == values.round()) & (values.abs() < 2**53)).all():
-        return values.cast(pl.Int64)
+    if values.dtype.is_float():
+        array = values.to_numpy()
+        if _are_whole(array) and not (np.abs(array) > 2**53).any():
+            return values.cast(pl.Int64)
     return values
 
 
 def are_codes(text: pl.Series) -> bool:
     """Whether digits are labels: 007 has a leading zero, a 20-digit number fits no integer."""
-    return bool(text.str.contains(r"^\d+$").all() and text.str.contains(r"^0\d|\d{20}").any())
+    return bool(text.str.contains(r"^0\d|^\d{20}").any() and text.str.contains(r"^\d+$").all())
+
+
+def _are_whole(array: Array) -> bool:
+    return not (array > np.floor(array)).any()

@@ -1,4 +1,4 @@
-"""What a user can say about a file when reading it would otherwise be a guess."""
+"""What a user can say about a table: how its file is written, and what its columns are for."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 from nearkin.errors import InputError
 
 Kind: TypeAlias = Literal["number", "category", "date"]
+Task: TypeAlias = Literal["classification", "regression"]
 Notify: TypeAlias = Callable[[str], None]
 
 _CHOICES = {"decimal": (".", ","), "dates": ("dmy", "mdy", "ymd"), "case": ("keep", "ignore")}
@@ -38,3 +39,14 @@ class ReadOptions:
     def delimiter(self) -> str | None:
         """The separator as a character."""
         return self.separator and _SEPARATOR_NAMES.get(self.separator, self.separator)
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Columns by name or 1-based number. Lists may hold commas, and ranges such as `2:5`."""
+
+    target: str | None = None
+    features: Sequence[str] = ()
+    drop: Sequence[str] = ()
+    id: str | None = None
+    task: Task | None = None

@@ -1,7 +1,7 @@
 """A table's cells as they were typed, and where each stands in its file."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
@@ -27,6 +27,12 @@ class Table:
     decimal: str | None = None
     """The decimal mark, where the format fixes it."""
 
+    def slice(self, start: int, length: int) -> "Table":
+        """Some of the rows."""
+        lines = None if self.lines is None else self.lines.slice(start, length)
+        cells = self.cells.slice(start, length)
+        return replace(self, cells=cells, lines=lines, rows_before=self.rows_before + start)
+
     def place(self, index: int, column: str) -> str:
         """A cell's address, for a message."""
         row = self.rows_before + index + 1
@@ -48,3 +54,19 @@ class Table:
             f"{self.name} has no column {quoted(wanted)}. "
             f"Give a number from 1 to {len(names)}, or one of {listed(names, 12)}."
         )
+
+    def columns(self, picks: Sequence[str]) -> list[str]:
+        """The columns meant by names, numbers, lists with commas and ranges such as `2:5`."""
+        names = self.cells.columns
+        folded = set(map(fold, names)) if picks else set()
+        picked: list[str] = []
+        for pick in picks:
+            for part in [pick] if fold(pick) in folded else filter(str.strip, pick.split(",")):
+                if fold(part) in folded or ":" not in part:
+                    picked.append(self.column(part.strip()))
+                else:
+                    ends = sorted(
+                        names.index(self.column(end.strip())) for end in part.split(":", 1)
+                    )
+                    picked.extend(names[ends[0] : ends[1] + 1])
+        return picked

@@ -61,7 +61,10 @@ def write_csv(frames: Iterable[pl.DataFrame], file: IO[bytes], separator: str = 
 def _for_csv(column: pl.Series) -> pl.Series:
     if column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Date):
         return column
-    text = _defused(as_text(column))
+    text = as_text(column)
+    if text.cast(pl.Float64, strict=False).is_finite().sum() == len(text):
+        return text
+    text = _defused(text)
     is_empty = text == ""
     return text.set(is_empty, None) if is_empty.any() else text
 

@@ -1,0 +1,102 @@
+"""Whole processes: the command line beside the pandas and scikit-learn script that it replaces."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from benchmarks.harness import Table, data_folder, duration, race, ratio
+
+NEARKIN = sys.executable, "-m", "nearkin"
+MANY_ROWS = 1_000_000
+
+# The peer's model is scikit-learn's default, standardised; ours is what `nearkin fit` chooses.
+PEER_FIT = """
+import sys, joblib, pandas as pd
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+table = pd.read_csv(sys.argv[1])
+model = make_pipeline(StandardScaler(), KNeighborsClassifier(n_jobs=-1))
+joblib.dump(model.fit(table.iloc[:, :-1], table.iloc[:, -1]), sys.argv[2])
+"""
+PEER_PREDICT = """
+import sys, joblib, pandas as pd
+model, table = joblib.load(sys.argv[1]), pd.read_csv(sys.argv[2])
+shares = model.predict_proba(table[model.feature_names_in_])
+table["prediction"] = model.classes_[shares.argmax(axis=1)]
+table[[f"probability_{label}" for label in model.classes_]] = shares
+table.to_csv(sys.argv[3], index=False)
+"""
+# A child's peak memory starts from its parent's, so it is measured from a small process.
+PEAK_MEMORY = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print(peak >> (20 if sys.platform == "darwin" else 10))
+"""
+
+
+def call(*command: object, **environment: str) -> str:
+    arguments, variables = list(map(str, command)), os.environ | environment
+    return subprocess.run(
+        arguments, env=variables, check=True, capture_output=True, text=True
+    ).stdout
+
+
+def jittered(table: pl.DataFrame, rows: int) -> pl.DataFrame:
+    """New rows like the table's, so that no two queries are the same."""
+    rng = np.random.default_rng(0)
+    values = table[:, :-1].to_numpy()
+    drawn = values[rng.integers(len(values), size=rows)]
+    noise = rng.normal(size=drawn.shape) * values.std(axis=0) / 10
+    return pl.DataFrame((drawn + noise).round(3), schema=table.columns[:-1])
+
+
+def predict_lines(name: str, source: str, sizes: list[int], folder: Path) -> list[list[str]]:
+    table = pl.read_csv(data_folder() / source, has_header=False, infer_schema_length=None)
+    train, queries, out = folder / "train.csv", folder / "queries.csv", folder / "out.csv"
+    table.write_csv(train)
+    call(*NEARKIN, "fit", train, "-o", folder / "ours")
+    call(*NEARKIN, "predict", folder / "ours", train)
+    call(sys.executable, "-c", PEER_FIT, train, folder / "peer")
+    commands = {
+        "peer": (sys.executable, "-c", PEER_PREDICT, folder / "peer", queries, out),
+        "ours": (*NEARKIN, "predict", folder / "ours", queries, "-o", out),
+    }
+    lines = []
+    for size in sizes:
+        jittered(table, size).write_csv(queries)
+        times = race({who: partial(call, *command) for who, command in commands.items()})
+        memory = call(sys.executable, "-c", PEAK_MEMORY, *commands["ours"]).strip()
+        figures = *map(duration, times.values()), ratio(times["peer"], times["ours"])
+        lines.append([f"{name}, {table.height:,} rows", f"{size:,}", *figures, f"{memory} MB"])
+    return lines
+
+
+def run() -> list[Table]:
+    thyroid = "lessons/new-thyroid.csv"
+    with tempfile.TemporaryDirectory() as folder:
+        start = time.perf_counter()
+        call(*NEARKIN, "fit", data_folder() / thyroid, NUMBA_CACHE_DIR=folder)
+        first_fit = time.perf_counter() - start
+        lines = predict_lines("thyroid", thyroid, [200, MANY_ROWS], Path(folder))
+        lines += predict_lines("phoneme", "tables/phoneme.csv", [200, MANY_ROWS], Path(folder))
+    starts = race(
+        {
+            "`nearkin --help`": partial(call, *NEARKIN, "--help"),
+            "`nearkin fit` on thyroid": partial(call, *NEARKIN, "fit", data_folder() / thyroid),
+        }
+    )
+    starts["the same, the first time ever (compiling)"] = first_fit
+    header = ["model", "rows predicted", "pandas + scikit-learn", "nearkin", "ratio", "our memory"]
+    return [
+        Table("cli-start", ["command", "time"], [[n, duration(t)] for n, t in starts.items()]),
+        Table("cli-predict", header, lines),
+    ]

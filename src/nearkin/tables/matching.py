@@ -1,0 +1,116 @@
+"""Reading a table as the columns that a model was trained on."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from nearkin.errors import InputError
+from nearkin.tables.columns import ColumnReader
+from nearkin.tables.encoding import Column
+from nearkin.tables.names import distinct, fold, numbered
+from nearkin.tables.options import Kind, Notify, ReadOptions
+from nearkin.tables.sources import Source, blank_columns, stream
+from nearkin.tables.table import Table
+from nearkin.tables.wording import counted, listed
+
+
+@dataclass(frozen=True)
+class Expected:
+    """The columns to find in a table."""
+
+    kinds: Mapping[str, Kind]
+    """The columns needed."""
+    levels: Mapping[str, Collection[str]]
+    """The categories known for each."""
+    layout: Sequence[str]
+    """Every column of the training table, in order, for a table without names to go by."""
+    target: str | None = None
+
+    @classmethod
+    def of(cls, columns: Sequence[Column], layout: Sequence[str], target: str | None) -> "Expected":
+        """What it takes to fill `columns`."""
+        kinds = {column.name: column.kind for column in columns}
+        return cls(kinds, {column.name: column.levels for column in columns}, layout, target)
+
+
+def read_matched(
+    source: Source, options: ReadOptions, expected: Expected, notify: Notify
+) -> Iterator[tuple[Table, pl.DataFrame]]:
+    """Batches of the table as typed, each with the expected columns under the expected names."""
+    known = {name: expected.levels.get(name, ()) for name in expected.kinds}
+    reader: ColumnReader | None = None
+    for table in stream(source, options, notify, known):
+        if reader is None:
+            own_names, found = _match(table, expected)
+            levels = {found[name]: expected.levels.get(name, ()) for name in found}
+            reader = ColumnReader(options, notify, levels)
+        table = replace(table, cells=table.cells.rename(own_names))
+        typed = reader.read(table, {found[name]: kind for name, kind in expected.kinds.items()})
+        typed.columns = list(expected.kinds)
+        yield table, typed
+
+
+def _match(table: Table, expected: Expected) -> tuple[dict[str, str], dict[str, str]]:
+    """Better names for a headerless table's columns, and each needed column's name in the table."""
+    names = table.cells.columns
+    if not table.has_header:
+        placed = _by_position(table, expected)
+        spare = [name for name in names if name not in placed]
+        renamed = distinct([*placed.values(), *spare])
+        return dict(zip([*placed, *spare], renamed, strict=True)), {n: n for n in expected.kinds}
+    alike: dict[str, list[str]] = {}
+    for name in names:
+        alike.setdefault(fold(name), []).append(name)
+    found = {}
+    for name in expected.kinds:
+        candidates = alike.get(fold(name), [])
+        if name in candidates or len(candidates) == 1:
+            found[name] = name if name in candidates else candidates[0]
+        elif candidates:
+            raise InputError(f"{table.name}: {listed(candidates)} are too alike. Rename one.")
+    if not found and list(expected.layout) == numbered(len(expected.layout)):
+        own = {name: own for own, name in _by_position(table, expected).items()}
+        return {}, {name: own[name] for name in expected.kinds}
+    if lacking := [name for name in expected.kinds if name not in found]:
+        remedy = "Add what is lacking, with empty cells if the values are unknown"
+        raise InputError(
+            f"{table.name} lacks {counted(len(lacking), 'needed column')}: {listed(lacking)}.\n"
+            f"It has {listed(names)}. {remedy if found else 'If that is a row, give --no-header'}."
+        )
+    return {}, found
+
+
+def _by_position(table: Table, expected: Expected) -> dict[str, str]:
+    """The training table's name for each column: it has them all, or all but the target."""
+    needed = set(expected.kinds)
+    layouts = [
+        list(expected.layout),
+        [name for name in expected.layout if name != expected.target],
+        [name for name in expected.layout if name in needed or name == expected.target],
+        [name for name in expected.layout if name in needed],
+    ]
+    layouts = [layout for layout in layouts if needed.issubset(layout)]
+    names, blank = table.cells.columns, set(blank_columns(table.cells))
+    trimmed = list(names)
+    while trimmed and trimmed[-1] in blank:
+        trimmed.pop()
+    for choices in ([names, trimmed], [[name for name in names if name not in blank]]):
+        fits = [
+            dict(zip(columns, layout, strict=True))
+            for layout in layouts
+            for columns in choices
+            if len(columns) == len(layout)
+        ]
+        if len({tuple(own for own in fit if fit[own] in needed) for fit in fits}) > 1:
+            raise InputError(
+                f"{table.name} has no header, and its columns could be the training table's in "
+                "more than one way. Add a header."
+            )
+        if fits:
+            return fits[0]
+    sizes = " or ".join(map(str, sorted({len(layout) for layout in layouts[:2]})))
+    raise InputError(
+        f"{table.name} has {counted(len(names), 'column')} and no names to match them by. "
+        f"Give it {sizes}, in the order of the training table, or add a header."
+    )
