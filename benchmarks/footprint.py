@@ -16,7 +16,7 @@ from benchmarks.workloads import clusters
 from nearkin.kernels.cpu import BYTE_DOT_BITS, TILE_QUERIES, TILE_ROWS
 from nearkin.kernels.dots import add_byte_products, add_pair_products
 from nearkin.kernels.jit import kernel
-from nearkin.kernels.lanes import LANES, load, load_tile, store
+from nearkin.kernels.lanes import LANES, load, load_tile, store, zeros
 from nearkin.kernels.pointers import pointers
 from nearkin.kernels.search.codes import Codes, coarse_tile, codes_from
 from nearkin.kernels.search.products import products
@@ -103,10 +103,10 @@ def _growth() -> Table:
 @kernel
 def _multiply_in_registers(words, steps):
     """The tile's one instruction and nothing else: no loads, no bound."""
-    sums = load_tile(pointers(words), TILE_ROWS, TILE_QUERIES)
-    x, y = load(pointers(words), TILE_ROWS), load_tile(pointers(words), TILE_ROWS, 1)
+    sums = load_tile(pointers(words), zeros(np.int32, TILE_ROWS, TILE_QUERIES))
+    x = load(pointers(words), TILE_ROWS)
     for _ in range(steps):
-        sums = _add_products(sums, x, y if BYTE_DOT_BITS else sums)
+        sums = _add_products(sums, x, x if BYTE_DOT_BITS else sums)
     store(pointers(words), sums)
 
 
@@ -116,7 +116,7 @@ def _run_tiles(family, arrays, rows, repeats):
     for _ in range(repeats):
         for first in range(0, rows, TILE_ROWS):
             own = codes_from(codes, family.packing, first, TILE_ROWS)
-            store(tile, coarse_tile(family, own, queries))
+            store(tile, coarse_tile(family, own, queries, zeros(np.int32, TILE_ROWS, TILE_QUERIES)))
 
 
 def _share_of_peak() -> Table:

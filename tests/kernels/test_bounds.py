@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from nearkin.kernels.cpu import TILE_QUERIES, TILE_ROWS
 from nearkin.kernels.jit import kernel
-from nearkin.kernels.lanes import LANES, load, splat, store
+from nearkin.kernels.lanes import LANES, load, splat, store, zeros
 from nearkin.kernels.pointers import pointers
 from nearkin.kernels.search.codes import Codes, Frame, coarse_tile, codes_from, encode
 from nearkin.kernels.search.estimates import accumulate, power_slack
@@ -24,7 +24,7 @@ def fill_tile(family, arrays):
         panel = panels + (first + LANES) * family.packing.columns
         codes = codes_from(rows, family.packing, first, TILE_ROWS)
         encode(family, frame, panel, codes, TILE_ROWS, False)
-    store(tile, coarse_tile(family, rows, queries))
+    store(tile, coarse_tile(family, rows, queries, zeros(np.int32, TILE_ROWS, TILE_QUERIES)))
 
 
 @kernel

@@ -154,21 +154,19 @@ def load(pointer: Any, width: Any) -> Any:
 
 
 @operation
-def load_tile(pointer: Any, width: Any, depth: Any) -> Any:
-    """What `store` wrote for a tile."""
-    result = LanesType(pointer.dtype, width.literal_value, depth.literal_value)
-    return result(pointer, width, depth), lambda b, vector, at, *_: [
-        b.load(b.bitcast(b.gep(at, [I32(i * vector.count)]), vector.as_pointer()), align=1)
-        for i in range(result.depth)
+def load_tile(pointer: Any, shape: Any) -> Any:
+    """What `store` wrote for a tile of this shape."""
+    return shape.of(pointer.dtype)(pointer, shape), lambda b, vector, at, _: [
+        b.load(b.bitcast(b.gep(at, [I32(i * shape.width)]), vector.as_pointer()), align=1)
+        for i in range(shape.depth)
     ]
 
 
 @operation
-def load_down(pointer: Any, width: Any, depth: Any) -> Any:
-    """A tile whose i-th vector has `pointer[i]` in every lane."""
-    result = LanesType(pointer.dtype, width.literal_value, depth.literal_value)
-    return result(pointer, width, depth), lambda b, vector, at, *_: [
-        spread(b, b.load(b.gep(at, [I32(i)])), vector.count) for i in range(result.depth)
+def load_down(pointer: Any, shape: Any) -> Any:
+    """A tile shaped like `shape`, whose i-th vector has `pointer[i]` in every lane."""
+    return shape.of(pointer.dtype)(pointer, shape), lambda b, vector, at, _: [
+        spread(b, b.load(b.gep(at, [I32(i)])), vector.count) for i in range(shape.depth)
     ]
 
 

@@ -24,7 +24,7 @@ def partition(
     points: Matrix, stretch: FloatArray, order: Array, leaf_rows: int, threads: int | None
 ) -> list[Level]:
     """Rearrange `order` into leaves of at most `leaf_rows` rows. Returns the levels, root first."""
-    levels = []
+    levels, spare = [], np.empty_like(order)
     starts, stops = np.zeros(1, np.int64), np.full(1, len(order))
     while len(starts):
         edges = np.empty((len(starts), LANES + 1), np.int64)
@@ -32,7 +32,7 @@ def partition(
 
         def divide_nodes(nodes: slice, edges: IntArray = edges) -> None:
             picks, panels = np.empty(SAMPLE, np.int32), np.empty(SAMPLE * points.columns)
-            divide(points, stretch, order, edges[nodes], leaf_rows * 3 // 4, picks, panels)
+            divide(points, stretch, order, spare, edges[nodes], leaf_rows * 3 // 4, picks, panels)
 
         run_batches(divide_nodes, len(edges), nodes_a_job(edges), len(edges), threads)
         is_node = edges[:, 1:] - edges[:, :-1] > leaf_rows

@@ -18,7 +18,7 @@ from nearkin.search.threads import run_batches
 class TreeFinder(Collector):
     """Holds its own float64 copy of the points named by `order`, and keeps `order`."""
 
-    most_queries = 2048
+    most_queries = 6144
 
     def __init__(
         self, points: Array, order: Array, ruler: Ruler, gauge: Gauge, threads: int | None

@@ -50,8 +50,8 @@ def encode(
 
 
 @inline
-def coarse_tile(family: Family, rows: Codes, queries: Codes) -> Lanes:
-    """The values for TILE_QUERIES queries and TILE_ROWS rows, from where each of them points."""
+def coarse_tile(family: Family, rows: Codes, queries: Codes, zero: Lanes) -> Lanes:
+    """The values from where `rows` and `queries` point, shaped like `zero`, a tile of int32."""
     raise NotImplementedError
 
 

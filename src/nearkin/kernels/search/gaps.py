@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.kernels.cpu import TILE_QUERIES, TILE_ROWS
+from nearkin.kernels.cpu import TILE_ROWS
 from nearkin.kernels.dots import add_pair_products
 from nearkin.kernels.jit import implements, inline
 from nearkin.kernels.lanes import (
@@ -22,7 +22,6 @@ from nearkin.kernels.lanes import (
     splat,
     store,
     view,
-    zeros,
 )
 from nearkin.kernels.pointers import Pointer, pointer_as
 from nearkin.kernels.search.codes import (
@@ -86,38 +85,38 @@ def _encode(
 
 
 @inline
-def _gaps(rows: Pointer, queries: Pointer, word: int) -> Lanes:
+def _gaps(rows: Pointer, queries: Pointer, word: int, zero: Lanes) -> Lanes:
     row_steps = view(load(rows + word * TILE_ROWS, TILE_ROWS), np.int16)
-    return abs(
-        row_steps - view(load_down(queries + word * LANES, TILE_ROWS, TILE_QUERIES), np.int16)
-    )
+    return abs(row_steps - view(load_down(queries + word * LANES, zero), np.int16))
 
 
 @implements(coarse_tile, Sums)
-def _sums(family: Sums, rows: Codes, queries: Codes) -> Lanes:
+def _sums(family: Sums, rows: Codes, queries: Codes, zero: Lanes) -> Lanes:
     sums, ones = (
-        zeros(np.int32, TILE_ROWS, TILE_QUERIES),
+        zero,
         view(splat(np.int16(1), _HALVES), np.int32),
     )
     for word in range(family.packing.words):
-        sums = add_pair_products(sums, view(_gaps(rows.words, queries.words, word), np.int32), ones)
+        sums = add_pair_products(
+            sums, view(_gaps(rows.words, queries.words, word, zero), np.int32), ones
+        )
     return convert(sums, np.float32) * (1 / family.levels)
 
 
 @implements(coarse_tile, Maxima)
-def _maxima(family: Maxima, rows: Codes, queries: Codes) -> Lanes:
-    largest = zeros(np.int16, _HALVES, TILE_QUERIES)
+def _maxima(family: Maxima, rows: Codes, queries: Codes, zero: Lanes) -> Lanes:
+    largest = view(zero, np.int16)
     for word in range(family.packing.words):
-        largest = maximum(largest, _gaps(rows.words, queries.words, word))
+        largest = maximum(largest, _gaps(rows.words, queries.words, word, zero))
     pairs = view(largest, np.int32)
     return convert(maximum(pairs & 0xFFFF, pairs >> 16), np.float32) * (1 / family.levels)
 
 
 @implements(coarse_tile, Powers)
-def _powers(family: Powers, rows: Codes, queries: Codes) -> Lanes:
-    sums = zeros(np.float32, TILE_ROWS, TILE_QUERIES)
+def _powers(family: Powers, rows: Codes, queries: Codes, zero: Lanes) -> Lanes:
+    sums = view(zero, np.float32)
     for column in range(family.packing.columns):
-        pairs = view(_gaps(rows.words, queries.words, column >> 1), np.int32)
+        pairs = view(_gaps(rows.words, queries.words, column >> 1, zero), np.int32)
         steps = convert((pairs >> 16 * (column & 1)) & 0xFFFF, np.float32)
         sums += low_power((steps - _STEP) * _POWER_UNIT, family.order)
     rounding = 1 - family.packing.columns * 2.0**-23

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.kernels.cpu import TILE_QUERIES, TILE_ROWS
+from nearkin.kernels.cpu import TILE_ROWS
 from nearkin.kernels.jit import implements, inline
 from nearkin.kernels.lanes import (
     LANES,
@@ -22,7 +22,6 @@ from nearkin.kernels.lanes import (
     store,
     view,
     where,
-    zeros,
 )
 from nearkin.kernels.pointers import Pointer, pointer_as
 from nearkin.kernels.search.codes import (
@@ -70,10 +69,10 @@ def _encode(
 
 
 @implements(coarse_tile, Mismatches, Bits)
-def _coarse_tile(family: Mismatches, rows: Codes, queries: Codes) -> Lanes:
-    counts = zeros(np.int32, TILE_ROWS, TILE_QUERIES)
+def _coarse_tile(family: Mismatches, rows: Codes, queries: Codes, zero: Lanes) -> Lanes:
+    counts = zero
     for word in range(family.packing.words):
-        query_words = load_down(queries.words + word * LANES, TILE_ROWS, TILE_QUERIES)
+        query_words = load_down(queries.words + word * LANES, zero)
         differing = load(rows.words + word * TILE_ROWS, TILE_ROWS) ^ query_words
         counts += popcount(_one_bit_a_field(family, differing))
     return convert(counts, np.float32)

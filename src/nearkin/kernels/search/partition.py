@@ -9,6 +9,7 @@ from nearkin.kernels.pointers import Pointer, pointers
 from nearkin.kernels.search.matrix import Matrix, cell, gather
 
 SAMPLE = 8 * LANES  # rows that choose a cut, at most
+_CHUNK = 64  # bits in an integer
 
 
 @kernel
@@ -16,6 +17,7 @@ def divide(
     points: Matrix,
     stretch: FloatArray,
     order: Array,
+    spare: Array,
     edges: IntArray,
     smallest: int,
     picks: Array,
@@ -43,7 +45,9 @@ def divide(
             )
             for part in range(parts, largest, -1):
                 cuts[part + 1] = cuts[part]
-            cuts[largest + 1] = start + _split(pointers(points), rows, size, column, cut)
+            cuts[largest + 1] = start + _split(
+                pointers(points), rows, pointers(spare) + start, size, column, cut
+            )
 
 
 @inline
@@ -83,13 +87,24 @@ def _choose_cut(
 
 
 @inline
-def _split(points: Matrix, rows: Pointer, size: int, column: int, cut: float) -> int:
-    """Move the rows below the cut to the front, and return the size of the first part."""
+def _split(
+    points: Matrix, rows: Pointer, spare: Pointer, size: int, column: int, cut: float
+) -> int:
+    """Move the rows below the cut to the front, and return the size of the first part.
+
+    Both parts stay in row order, so that the next pass also reads memory from front to back.
+    """
     below = 0
-    for i in range(size):
-        row = rows[i]
-        rows[i] = rows[below]
-        rows[below] = row
-        below += int(cell(points, row, column) < cut)
+    for first in range(0, size, _CHUNK):
+        # All reads come first: a write whose place depends on a cache miss holds up later reads.
+        chunk, sides = min(_CHUNK, size - first), 0
+        for i in range(chunk):
+            sides = 2 * sides + int(cell(points, rows[first + i], column) < cut)
+        sides <<= _CHUNK - chunk
+        for i in range(first, first + chunk):
+            rows[below] = spare[i - below] = rows[i]
+            below, sides = below + (sides < 0), sides << 1
+    for i in range(below, size):
+        rows[i] = spare[i - below]
     # Any division is correct, so a lopsided one gives way to one that keeps the tree shallow.
     return below if size // 128 < below < size - size // 128 else size // 2

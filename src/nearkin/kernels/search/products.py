@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.kernels.cpu import BYTE_DOT_BITS, TILE_QUERIES, TILE_ROWS
+from nearkin.kernels.cpu import BYTE_DOT_BITS, TILE_ROWS
 from nearkin.kernels.dots import add_byte_products, add_pair_products
 from nearkin.kernels.jit import implements
 from nearkin.kernels.lanes import (
@@ -82,17 +82,17 @@ def _encode(
 
 
 @implements(coarse_tile, Products)
-def _coarse_tile(family: Products, rows: Codes, queries: Codes) -> Lanes:
+def _coarse_tile(family: Products, rows: Codes, queries: Codes, zero: Lanes) -> Lanes:
     words = family.packing.words - 1
-    sums = load_down(queries.words + words * LANES, TILE_ROWS, TILE_QUERIES)
+    sums = load_down(queries.words + words * LANES, zero)
     for word in range(words):
         sums = _add_products(
             sums,
             load(rows.words + word * TILE_ROWS, TILE_ROWS),
-            load_down(queries.words + word * LANES, TILE_ROWS, TILE_QUERIES),
+            load_down(queries.words + word * LANES, zero),
         )
     return multiply_add(
         convert(sums, np.float32) * load(rows.scales, TILE_ROWS),
-        load_down(queries.scales, TILE_ROWS, TILE_QUERIES),
+        load_down(queries.scales, zero),
         load(rows.offsets, TILE_ROWS),
     )

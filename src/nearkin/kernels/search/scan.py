@@ -14,6 +14,7 @@ from nearkin.kernels.cpu import TILE_QUERIES, TILE_ROWS
 from nearkin.kernels.jit import inline, kernel
 from nearkin.kernels.lanes import (
     LANES,
+    Lanes,
     bits,
     convert,
     count_up,
@@ -27,6 +28,7 @@ from nearkin.kernels.lanes import (
     trailing_zeros,
     vectors_with_any,
     view,
+    zeros,
 )
 from nearkin.kernels.pointers import Pointer, pointer_as, pointers
 from nearkin.kernels.search.blocks import Blocks, frame_of
@@ -92,6 +94,7 @@ def scan(
     for query in range(size):
         lists.sizes[query], lists.limits[query] = 0, limit_for_key(gauge, results.reach[query])
 
+    whole_tile = zeros(np.int32, TILE_ROWS, TILE_QUERIES)
     for surveying in (True, False):
         for block in itinerary:
             visitors = 0
@@ -104,15 +107,17 @@ def scan(
                 codes = codes_from(visit.codes, family.packing, slot, LANES)
                 encode(family, frame_of(blocks, gauge, block), results.panel, codes, LANES, True)
             if surveying:
-                _survey(family, search, block, visitors)
-            elif visitors:
-                _scan_block(family, search, block, visitors)
+                _survey(family, search, block, visitors, whole_tile)
+            elif visitors > TILE_QUERIES // 4:
+                _scan_block(family, search, block, visitors, whole_tile, TILE_QUERIES)
+            elif visitors:  # A tile would be mostly empty.
+                _scan_block(family, search, block, visitors, zeros(np.int32, TILE_ROWS, 1), 1)
     for query in range(size):
         settle(gauge, judge, results, lists, query, 0)
 
 
 @inline
-def _survey(family: Family, search: Search, block: int, visitors: int) -> None:
+def _survey(family: Family, search: Search, block: int, visitors: int, zero: Lanes) -> None:
     """Set each visitor's reach from about 2k good rows: the best in each lane of some stretches.
 
     Finding them takes no branches. They are then forgotten, since the scan will meet them again.
@@ -131,8 +136,10 @@ def _survey(family: Family, search: Search, block: int, visitors: int) -> None:
             for step in range(steps):
                 rows = codes_from(blocks.codes, family.packing, first + step * TILE_ROWS, TILE_ROWS)
                 # The step rides in the value's last bits.
-                tagged = view(coarse_tile(family, rows, queries), np.int32) & -_SURVEY_STEPS | step
-                best = load_tile(visit.tile, TILE_ROWS, TILE_QUERIES)
+                tagged = (
+                    view(coarse_tile(family, rows, queries, zero), np.int32) & -_SURVEY_STEPS | step
+                )
+                best = load_tile(visit.tile, zero)
                 store(visit.tile, minimum(view(tagged, np.float32), best))
             for lane in range(slots):
                 values, query = visit.tile + lane * TILE_ROWS, visit.queries[first_slot + lane]
@@ -150,7 +157,9 @@ def _survey(family: Family, search: Search, block: int, visitors: int) -> None:
 
 
 @inline
-def _scan_block(family: Family, search: Search, block: int, visitors: int) -> None:
+def _scan_block(
+    family: Family, search: Search, block: int, visitors: int, zero: Lanes, depth: int
+) -> None:
     blocks, gauge, judge, results, lists, visit = search
     gain = blocks.zooms[block] ** (gauge.order if gauge.order < np.inf else 1.0)
     for slot in range(visitors):
@@ -162,12 +171,12 @@ def _scan_block(family: Family, search: Search, block: int, visitors: int) -> No
         (_STRIP_WORDS // (family.packing.words * TILE_ROWS) + 1) * TILE_ROWS,
     )
     for strip_start in range(blocks.starts[block], stop, strip):
-        for first_slot in range(0, visitors, TILE_QUERIES):
+        for first_slot in range(0, visitors, depth):
             queries = codes_from(visit.codes, family.packing, first_slot, LANES)
             for first in range(strip_start, min(strip_start + strip, stop), TILE_ROWS):
                 rows = codes_from(blocks.codes, family.packing, first, TILE_ROWS)
-                tile = coarse_tile(family, rows, queries)
-                within = tile <= load_down(visit.room + first_slot, TILE_ROWS, TILE_QUERIES)
+                tile = coarse_tile(family, rows, queries, zero)
+                within = tile <= load_down(visit.room + first_slot, zero)
                 if not bits(within):
                     continue
                 store(visit.tile, tile)
