@@ -1,0 +1,222 @@
+"""The local estimators' parameters and meanings, over Dask collections."""
+
+import os
+from collections.abc import Iterable, Mapping
+from functools import partial
+from operator import itemgetter
+from typing import Any, NoReturn, Self
+
+import dask
+import dask.array as da
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from nearkin.dask import inputs
+from nearkin.dask.graphs import Search, Shards
+from nearkin.dask.questions import Nearest, Poll, labels_of, rounds_of, values_of
+from nearkin.dask.scores import Marking
+from nearkin.dask.shards import Plan
+from nearkin.errors import InputError
+from nearkin.estimators import kneighbors, unsupervised
+from nearkin.estimators.base import KNeighborsBase
+from nearkin.estimators.voters import weigh_classes
+from nearkin.search import Metric, checks
+from nearkin.selection.curves import choose_scoring, fitting
+from nearkin.voting import Rule
+from nearkin.voting.rules import check_neighbour_count
+
+
+class _Sharded(KNeighborsBase):
+    """An estimator whose training rows stay on the workers."""
+
+    _shards: Shards
+
+    def kneighbors(
+        self, X: Any = None, n_neighbors: int | str | None = None, return_distance: bool = True
+    ) -> Any:
+        """Lazy arrays of the distances to the nearest rows, and of their global row numbers.
+
+        With `X=None`, each training row is a query and is not its own neighbour.
+        """
+        (Q,), shards = self._queries(X), self._shards
+        n_rows, leave_out = shards.census.n_voters, X is None
+        wanted = check_neighbour_count(self.n_neighbors if n_neighbors is None else n_neighbors)
+        k = checks.check_k(wanted or n_rows - leave_out, n_rows, leave_out)
+        search = shards.search(Q, [Nearest(k, leave_out, shards.plan.metric.power)], k)
+        rows = search.array(itemgetter(1), [k], np.int64)
+        return (search.array(itemgetter(0), [k], np.float64), rows) if return_distance else rows
+
+    def _fit(self, X: Any, *columns: Any, **plan: Any) -> list[Any]:
+        """Build the shards. `columns`, the targets and any weights, come back as arrays."""
+        if isinstance(X, str | os.PathLike):
+            X = inputs.read_parquet(X)
+        if columns and isinstance(columns[0], str):
+            X, y = inputs.split_off(X, columns[0])
+            columns = y, *columns[1:]
+        rows, *arrays = self._arrays(X, *columns, reset=True)
+        checks.check_training_shape(np.broadcast_to(0, (min(len(rows), 1), rows.shape[1])))
+        metric = self._fitted_metric(rows)
+        shards = Shards.build(Plan(metric, self.n_jobs, **plan), rows, *arrays)
+        if not shards.census.n_voters:
+            raise InputError("Every row's weight is zero. Give at least one a positive weight.")
+        self._shards, self.n_samples_fit_ = shards, len(rows)
+        return arrays
+
+    def _fitted_metric(self, rows: Any) -> Metric:
+        """The metric as it would be fitted to all of the rows, which no shard can do alone."""
+        metric = self._resolve_metric()
+        extremes = np.zeros((1, rows.shape[1]))
+        if metric.name == "sqeuclidean" or rows.dtype in (np.int64, np.uint64):
+            extremes = np.stack(dask.compute(rows.min(axis=0), rows.max(axis=0)))
+            extremes[~np.isfinite(extremes)] = 0  # The shard will name the row.
+        return metric.fitted(extremes, checks.check_values(extremes, "training data", 1, False))
+
+    def _queries(self, X: Any, *columns: Any) -> list[Any]:
+        """`X` and the others as arrays. With `X=None`, they are in the chunks of the shards."""
+        if not hasattr(self, "_shards"):
+            check_is_fitted(self, "_shards")
+        if X is None:
+            stand_in = da.empty(self.n_samples_fit_, chunks=(tuple(self._shards.sizes),))
+            return [None, *inputs.as_arrays(stand_in, None, *columns)[1:]]
+        if isinstance(X, str | os.PathLike):
+            names = getattr(self, "feature_names_in_", None)
+            X = inputs.read_parquet(X, None if names is None else list(names))
+        return self._arrays(X, *columns, reset=False)
+
+    def _arrays(self, X: Any, *columns: Any, reset: bool) -> list[Any]:
+        if dask.is_dask_collection(X):
+            dtype = self._as_rows(inputs.sample_of(X), reset=reset).dtype
+            return inputs.as_arrays(X, dtype, *columns)
+        return inputs.as_arrays(self._as_rows(X, reset=reset), None, *columns)
+
+    def _answer(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise NotImplementedError("This method needs all rows on one machine. Use nearkin's own.")
+
+
+class _ShardedVoter(_Sharded):
+    """Shards whose rows vote."""
+
+    _rule: Any
+    _balanced = False
+
+    def score_by_k(
+        self,
+        X: Any = None,
+        y: Any = None,
+        n_neighbors: Iterable[int | str] = range(1, 51),
+        *,
+        scoring: str | None = None,
+        sample_weight: Any = None,
+    ) -> Any:
+        """A lazy array of the score on `X` and `y` for each of `n_neighbors`, from one search.
+
+        Without `X` and `y`, it is the leave-one-out score of the training rows. `scoring` names
+        one of scikit-learn's scorers, by default accuracy or R². A k that is too large scores NaN.
+        """
+        if (X is None) != (y is None):
+            raise InputError("Give both X and y, or neither for the leave-one-out score.")
+        if isinstance(y, str):
+            X, y = inputs.split_off(
+                inputs.read_parquet(X) if isinstance(X, str | os.PathLike) else X, y
+            )
+        Q, y, weights = self._queries(X, y, sample_weight)
+        classes = self._shards.census.classes
+        if len(classes) > 1:
+            raise InputError("Only one column of classes can be scored. Compare predict(X) with y.")
+        scoring, scorer = choose_scoring(scoring, len(classes[0]) if classes else 0)
+        marking = Marking(scoring, classes[0] if classes else None)
+        n_rows = self.n_samples_fit_ if Q is None else len(Q)
+        if not n_rows:
+            raise InputError("There are no rows to score. Give at least one.")
+        rules = [self._rule(n_neighbors=k) for k in n_neighbors]
+        possible = fitting(rules, self._shards.census.n_voters - (X is None))
+        scores, places = [da.full(1, np.nan)], np.zeros(len(rules), np.int64)
+        with_k = [slot for slot in possible if rules[slot].k]
+        for slots in [with_k] * bool(with_k) + [[slot] for slot in possible if not rules[slot].k]:
+            search = self._poll(Q, [rules[slot] for slot in slots], scorer.needs_probabilities)
+            places[slots] = sum(map(len, scores)) + np.arange(len(slots))
+            scores.append(marking.of(search, len(slots), n_rows, y, weights))
+        return da.concatenate(scores).rechunk(-1)[places]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy, or R², computed now."""
+        self._queries(None)
+        checks.check_k(self._rule().k or 1, self._shards.census.n_voters, X is None)
+        scores = self.score_by_k(X, y, [self.n_neighbors], sample_weight=sample_weight)
+        return float(scores.compute()[0])
+
+    def _fit_votes(self, X: Any, y: Any, sample_weight: Any, **plan: Any) -> tuple[int, ...]:
+        """Build the shards, and return the shape of a row's target."""
+        if y is None:
+            raise InputError("This estimator requires y to be passed, but the target y is None.")
+        self._rule()
+        shape: tuple[int, ...] = self._fit(X, y, sample_weight, **plan)[0].shape[1:]
+        return shape
+
+    def _poll(self, Q: Any, rules: list[Rule], probabilities: bool) -> Search:
+        shards, leave_out = self._shards, Q is None
+        checks.check_k(max(rule.k or 1 for rule in rules), shards.census.n_voters, leave_out)
+        poll = Poll(rules, shards.census, self._balanced, probabilities, shards.plan.metric.power)
+        return shards.search(Q, *rounds_of(poll, shards.census.n_voters - leave_out))
+
+
+class NearestNeighbors(_Sharded, unsupervised.NearestNeighbors):
+    """`nearkin.NearestNeighbors` with its rows spread over Dask's workers."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Index each chunk of a Dask array, dataframe or Parquet folder. `y` is ignored."""
+        if self.n_neighbors is not None:
+            check_neighbour_count(self.n_neighbors)
+        self._fit(X)
+        return self
+
+
+class KNeighborsClassifier(_ShardedVoter, kneighbors.KNeighborsClassifier):
+    """`nearkin.KNeighborsClassifier` with its rows spread over Dask's workers."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Index each chunk of a Dask array, dataframe or Parquet folder. `y` may name a column."""
+        balanced = isinstance(self.class_weight, str) and self.class_weight == "balanced"
+        given = self.class_weight if not balanced else None
+        mappings = [given] if isinstance(given, Mapping) else given or []
+        if not all(isinstance(each, Mapping) for each in mappings):
+            raise InputError(f'class_weight must be a mapping or "balanced", not {given!r}.')
+        shape = self._fit_votes(X, y, sample_weight, has_classes=True, class_weights=mappings)
+        classes = self._shards.census.classes
+        if mappings:  # The shards could not check them against all of the classes.
+            longest = max(map(len, classes))
+            weigh_classes(given, np.stack([np.resize(each, longest) for each in classes], axis=1))
+        self._balanced, self.outputs_2d_ = balanced, shape not in ((), (1,))
+        self.classes_ = classes if self.outputs_2d_ else classes[0]
+        self._draw_seed()
+        return self
+
+    def predict(self, X: Any) -> Any:
+        """The winning classes, lazily. With `X=None`, each training row is left out in turn."""
+        search = self._poll(self._queries(X)[0], [self._rule()], False)
+        classes = self._shards.census.classes
+        tail = [len(classes)] if self.outputs_2d_ else []
+        return search.array(partial(labels_of, classes), tail, np.result_type(*classes))
+
+    def predict_proba(self, X: Any) -> Any:
+        """Each class's share of the vote, lazily; a list of such arrays for many outputs."""
+        search = self._poll(self._queries(X)[0], [self._rule()], True)
+        shares = [
+            search.array(partial(values_of, output, [len(classes)]), [len(classes)], float)
+            for output, classes in enumerate(self._shards.census.classes)
+        ]
+        return shares if self.outputs_2d_ else shares[0]
+
+
+class KNeighborsRegressor(_ShardedVoter, kneighbors.KNeighborsRegressor):
+    """`nearkin.KNeighborsRegressor` with its rows spread over Dask's workers."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Index each chunk of a Dask array, dataframe or Parquet folder. `y` may name a column."""
+        self._target_shape = self._fit_votes(X, y, sample_weight)
+        return self
+
+    def predict(self, X: Any) -> Any:
+        """The neighbours' means, lazily. With `X=None`, each training row is left out in turn."""
+        search, tail = self._poll(self._queries(X)[0], [self._rule()], False), self._target_shape
+        return search.array(partial(values_of, 0, tail), tail, float)
