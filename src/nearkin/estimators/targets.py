@@ -1,11 +1,12 @@
-"""Checking and encoding labels, targets and weights."""
+"""Checking and encoding labels, targets and weights.
+
+Dask's workers use this module, so it loads scikit-learn only when it has to.
+"""
 
 import warnings
 from typing import Any
 
 import numpy as np
-from sklearn.exceptions import DataConversionWarning
-from sklearn.utils import check_array
 
 from nearkin.arrays import Array, FloatArray, IntArray
 from nearkin.errors import InputError
@@ -33,6 +34,8 @@ def as_labels(y: Any, n_rows: int) -> Array:
     labels = as_targets(y, n_rows)
     if labels.shape[1:] != (1,):
         return labels
+    from sklearn.exceptions import DataConversionWarning
+
     warnings.warn(
         "A column-vector y was passed when a 1d array was expected. Flatten it with ravel().",
         DataConversionWarning,
@@ -44,6 +47,8 @@ def as_labels(y: Any, n_rows: int) -> Array:
 def as_numbers(values: Array, name: str) -> FloatArray:
     """Finite float64 values, or an error that names the row."""
     if values.dtype.kind not in "fiub":
+        from sklearn.utils import check_array
+
         try:
             values = check_array(values, dtype=np.float64, ensure_2d=False, ensure_all_finite=False)
         except (TypeError, ValueError) as error:

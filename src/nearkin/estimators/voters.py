@@ -68,7 +68,7 @@ class ClassVoter(ClassifierMixin, Voter):  # type: ignore[misc]
         weights = as_weights(sample_weight, len(X))
         balanced = isinstance(self.class_weight, str) and self.class_weight == "balanced"
         if self.class_weight is not None and not balanced:
-            weights = _weigh_classes(self.class_weight, y) * (1 if weights is None else weights)
+            weights = weigh_classes(self.class_weight, y) * (1 if weights is None else weights)
         kept, weights = self._fit_voters(X, weights)
         self._electorates = [
             Electorate.of_classes(codes[kept], len(classes), weights, self._index.leaders, balanced)
@@ -76,8 +76,7 @@ class ClassVoter(ClassifierMixin, Voter):  # type: ignore[misc]
         ]
         self.outputs_2d_ = y.ndim == 2
         self.classes_: Any = [classes for classes, _ in outputs] if y.ndim == 2 else outputs[0][0]
-        if self.tie_break == "random" and not isinstance(self.random_state, Integral):
-            self._drawn_seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        self._draw_seed()
         return self
 
     def predict(self, X: Any) -> Array:
@@ -96,6 +95,10 @@ class ClassVoter(ClassifierMixin, Voter):  # type: ignore[misc]
             X, lambda Q: [outcome.values[0] for outcome in self._vote(Q, [self._rule()], True)]
         )
         return shares if self.outputs_2d_ else shares[0]
+
+    def _draw_seed(self) -> None:
+        if self.tie_break == "random" and not isinstance(self.random_state, Integral):
+            self._drawn_seed = int(check_random_state(self.random_state).randint(2**31 - 1))
 
     @property
     def _seed(self) -> int:
@@ -128,7 +131,8 @@ class NumberVoter(RegressorMixin, Voter):  # type: ignore[misc]
         return means if self._outputs_2d else means[:, 0]
 
 
-def _weigh_classes(class_weight: Any, y: Array) -> FloatArray:
+def weigh_classes(class_weight: Any, y: Array) -> FloatArray:
+    """Each row's class weight."""
     try:
         weights = as_numbers(compute_sample_weight(class_weight, y), "class_weight")
     except ValueError as error:

@@ -7,13 +7,23 @@ import numpy as np
 from nearkin.arrays import Array, FloatArray
 from nearkin.errors import InputError
 from nearkin.search import Index
-from nearkin.selection.scores import SCORERS, find_scorer
+from nearkin.selection.scores import SCORERS, Scorer, find_scorer
 from nearkin.voting import Electorate, Rule, vote
 
 
 def fitting(rules: Sequence[Rule], n_voters: int) -> list[int]:
     """The positions of the rules that `n_voters` rows are enough for."""
     return [slot for slot, rule in enumerate(rules) if (rule.k or 1) <= n_voters]
+
+
+def choose_scoring(scoring: str | None, n_classes: int) -> tuple[str, Scorer]:
+    """The name and scorer that a user asks for. A regression has 0 classes."""
+    scoring = scoring or ("accuracy" if n_classes else "r2")
+    scorer = find_scorer(scoring, n_classes)
+    if scorer is None:
+        names = ", ".join(name for name in SCORERS if find_scorer(name, n_classes))
+        raise InputError(f"Cannot score this target by {scoring!r}. Use one of {names}.")
+    return scoring, scorer
 
 
 def score_rules(
@@ -31,12 +41,7 @@ def score_rules(
     `scoring` is a name in `SCORERS`, by default accuracy or R². `weights` weigh the scored rows.
     A rule whose k is more than the index holds scores NaN.
     """
-    scoring = scoring or ("accuracy" if electorate.has_classes else "r2")
-    n_classes = len(electorate.class_counts)
-    scorer = find_scorer(scoring, n_classes)
-    if scorer is None:
-        names = ", ".join(name for name in SCORERS if find_scorer(name, n_classes))
-        raise InputError(f"Cannot score this target by {scoring!r}. Use one of {names}.")
+    _, scorer = choose_scoring(scoring, len(electorate.class_counts))
     Q, truth = held_out or (None, electorate.choices)
     if not electorate.has_classes:
         truth = truth.reshape(len(truth), -1)

@@ -144,9 +144,14 @@ def _r2(truth: Array, outcome: Outcome, weights: FloatArray) -> FloatArray:
         return np.full(len(outcome.values), np.nan)
     residual = _mean_squares(outcome.values - truth, weights)
     spread = _mean_squares(truth - np.average(truth, axis=0, weights=weights), weights)
+    return explained(residual, spread)
+
+
+def explained(residual: FloatArray, spread: FloatArray) -> FloatArray:
+    """R² from each rule's mean squared error and the truth's variance, both by output."""
     # A constant target scores 1 when predicted perfectly and 0 otherwise, as in scikit-learn.
-    explained = np.where(spread > 0, 1 - residual / np.where(spread > 0, spread, 1), residual == 0)
-    return np.asarray(explained.mean(axis=1))
+    shares = np.where(spread > 0, 1 - residual / np.where(spread > 0, spread, 1), residual == 0)
+    return np.asarray(shares.mean(axis=1))
 
 
 SCORERS = {
