@@ -6,16 +6,17 @@ from functools import partial
 from operator import itemgetter
 from typing import Any, NoReturn, Self
 
-import dask
 import dask.array as da
 import numpy as np
+from dask.base import is_dask_collection
 from sklearn.utils.validation import check_is_fitted
 
 from nearkin.dask import inputs
-from nearkin.dask.graphs import Search, Shards
+from nearkin.dask.graphs import summarise
 from nearkin.dask.questions import Nearest, Poll, labels_of, rounds_of, values_of
+from nearkin.dask.routing import Search, Shards
 from nearkin.dask.scores import Marking
-from nearkin.dask.shards import Plan
+from nearkin.dask.shards import Plan, extremes_of
 from nearkin.errors import InputError
 from nearkin.estimators import kneighbors, unsupervised
 from nearkin.estimators.base import KNeighborsBase
@@ -64,12 +65,15 @@ class _Sharded(KNeighborsBase):
 
     def _fitted_metric(self, rows: Any) -> Metric:
         """The metric as it would be fitted to all of the rows, which no shard can do alone."""
-        metric = self._resolve_metric()
-        extremes = np.zeros((1, rows.shape[1]))
-        if metric.name == "sqeuclidean" or rows.dtype in (np.int64, np.uint64):
-            extremes = np.stack(dask.compute(rows.min(axis=0), rows.max(axis=0)))
-            extremes[~np.isfinite(extremes)] = 0  # The shard will name the row.
-        return metric.fitted(extremes, checks.check_values(extremes, "training data", 1, False))
+        if self.metric == "precomputed":
+            raise InputError("Precomputed distances cannot be sharded. Give the rows themselves.")
+        extremes = np.zeros((1, rows.shape[1]), rows.dtype)
+        if self.metric == "sqeuclidean" or rows.dtype in (np.int64, np.uint64):
+            extremes = extremes_of(np.concatenate(summarise(extremes_of, rows)[0]))
+        self._fit_index(extremes)  # which also checks the parameters, and warns of huge integers
+        metric = self._index.metric
+        del self._index
+        return metric
 
     def _queries(self, X: Any, *columns: Any) -> list[Any]:
         """`X` and the others as arrays. With `X=None`, they are in the chunks of the shards."""
@@ -84,7 +88,7 @@ class _Sharded(KNeighborsBase):
         return self._arrays(X, *columns, reset=False)
 
     def _arrays(self, X: Any, *columns: Any, reset: bool) -> list[Any]:
-        if dask.is_dask_collection(X):
+        if is_dask_collection(X):
             dtype = self._as_rows(inputs.sample_of(X), reset=reset).dtype
             return inputs.as_arrays(X, dtype, *columns)
         return inputs.as_arrays(self._as_rows(X, reset=reset), None, *columns)
@@ -157,7 +161,7 @@ class _ShardedVoter(_Sharded):
         shards, leave_out = self._shards, Q is None
         checks.check_k(max(rule.k or 1 for rule in rules), shards.census.n_voters, leave_out)
         poll = Poll(rules, shards.census, self._balanced, probabilities, shards.plan.metric.power)
-        return shards.search(Q, *rounds_of(poll, shards.census.n_voters - leave_out))
+        return shards.search(Q, *rounds_of(poll))
 
 
 class NearestNeighbors(_Sharded, unsupervised.NearestNeighbors):

@@ -1,41 +1,35 @@
-"""The task graphs that build the shards and send queries round them."""
+"""Writing Dask tasks directly, which stays quick when there are a great many."""
 
+import uuid
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from functools import partial
-from itertools import accumulate, count
-from typing import Any, NamedTuple, Self
+from itertools import count
+from typing import Any
 
-import dask
 import dask.array as da
-import numpy as np
+from dask.delayed import Delayed
 from dask.task_spec import Task, TaskRef
-from distributed import get_client
 
-from nearkin.arrays import Array
-from nearkin.dask.inputs import block_keys, unique_name
-from nearkin.dask.pinning import PinToShards
-from nearkin.dask.questions import Question
-from nearkin.dask.shards import Census, Plan, Queries, Shard, as_points
-from nearkin.errors import InputError
-from nearkin.estimators.targets import encode
 
-# A reply has at most about this many neighbours, 40 bytes each, and a merge takes _FAN_IN replies.
-MOST_ENTRIES = 1 << 19
-_FAN_IN = 4
-_MOST_CELLS = 1 << 23  # in a block of queries
+def unique_name(kind: str) -> str:
+    return f"nearkin-{kind}-{uuid.uuid4().hex}"
+
+
+def chunks_of(array: Any) -> list[TaskRef]:
+    """The chunks of an array that is split only by row."""
+    tail = (0,) * (array.ndim - 1)
+    return [TaskRef((array.name, i, *tail)) for i in range(array.numblocks[0])]
 
 
 class Graph(dict[Any, Any]):
-    """Dask tasks. Building them directly stays quick when there are millions."""
+    """The tasks of some collections, and those added since."""
 
     def __init__(self, *collections: Any) -> None:
         for collection in collections:
-            self.update(collection.dask)
+            self.update(collection.__dask_graph__())
         self._names: dict[str, tuple[str, Iterator[int]]] = {}
 
     def add(self, kind: str, function: Callable[..., Any], *arguments: Any) -> TaskRef:
-        """A task, numbered from 0 among those of its kind."""
+        """A task of a kind, which Dask times and shows together."""
         if kind not in self._names:
             self._names[kind] = unique_name(kind), count()
         name, numbers = self._names[kind]
@@ -43,144 +37,26 @@ class Graph(dict[Any, Any]):
         self[key] = Task(key, function, *arguments)
         return TaskRef(key)
 
-    def array(self, calls: Sequence[Sequence[Any]], chunks: Sequence[Any], dtype: Any) -> Any:
+    def array(
+        self, kind: str, calls: Sequence[Sequence[Any]], chunks: Sequence[Any], dtype: Any
+    ) -> Any:
         """An array with a chunk for each call, which is a function and its arguments."""
-        name = unique_name("result")
+        name = unique_name(kind)
         keys = [(name, i, *(0,) * (len(chunks) - 1)) for i in range(len(calls))]
         tasks = {key: Task(key, *call) for key, call in zip(keys, calls, strict=True)}
         return da.Array(self | tasks, name, chunks, dtype)
 
 
-class Block(NamedTuple):
-    """Rows `start` to `stop` of a chunk of queries, and the task that answers them."""
-
-    chunk: int
-    start: int
-    stop: int
-    queries: TaskRef
-    answer: TaskRef
-
-
-class Search(NamedTuple):
-    """The tasks of one search. `sizes` are those of the queries' chunks."""
-
-    graph: Graph
-    sizes: Sequence[int]
-    blocks: list[Block]
-
-    def array(self, pick: Callable[[Any], Array], tail: Sequence[int], dtype: Any) -> Any:
-        """What `pick` takes from each block's answer, in the chunks of the queries."""
-        calls = [[partial(_join, pick, np.empty((0, *tail), dtype))] for _ in self.sizes]
-        for block in self.blocks:
-            calls[block.chunk].append(block.answer)  # type: ignore[arg-type]
-        return self.graph.array(calls, (tuple(self.sizes), *((size,) for size in tail)), dtype)
+def summarise(function: Callable[[Any], Any], *arrays: Any) -> list[list[Any]]:
+    """For each array, the small result of `function` on each chunk, computed now."""
+    graph = Graph(*arrays)
+    lists = [
+        graph.add("list", _listed, *(graph.add("summary", function, c) for c in chunks_of(array)))
+        for array in arrays
+    ]
+    whole = Delayed(graph.add("list", _listed, *lists).key, graph)
+    return list(whole.compute(optimize_graph=False)) if arrays else []
 
 
-class Shards(NamedTuple):
-    """The client's handle on the shards, which the workers keep for as long as it lives."""
-
-    plan: Plan
-    kept: Any  # a persisted collection with a shard for each key
-    sizes: list[int]
-    have_voters: list[bool]
-    census: Census
-    n_columns: int
-
-    @classmethod
-    def build(cls, plan: Plan, X: Any, *columns: Any) -> Self:
-        """Index each chunk of `X` where it lies, and wait. `columns` are targets and weights."""
-        with suppress(ValueError):  # Without a cluster, Dask runs everything in this process.
-            get_client().register_plugin(PinToShards())
-        arrays = dask.optimize(*(each for each in (X, *columns) if each is not None))
-        graph, sizes = Graph(*arrays), X.chunks[0]
-        firsts = accumulate(sizes, initial=0)
-        for size, first, *keys in zip(sizes, firsts, *map(block_keys, arrays), strict=False):
-            if size:
-                name, _ = graph.add("shard", Shard, plan, first, *map(TaskRef, keys)).key
-        sizes = [size for size in sizes if size]
-        # Optimising would turn a shard's key into an alias, which Dask may fill by copying.
-        kept = da.Array(graph, name, ((1,) * len(sizes),), object).persist(optimize_graph=False)
-        calls = [(_boxed_census, TaskRef(key)) for key in block_keys(kept)]
-        censuses = Graph(kept).array(calls, kept.chunks, object).compute(optimize_graph=False)
-        have_voters = [census.n_voters > 0 for census in censuses]
-        return cls(plan, kept, sizes, have_voters, _joint_census(censuses), X.shape[1])
-
-    def search(self, X: Any, rounds: Sequence[Question], entries: int) -> Search:
-        """Put the questions for each row of the array `X`, or for each training row if None.
-
-        `entries` is the size of one query's reply.
-        """
-        if entries > MOST_ENTRIES:
-            raise InputError(
-                f"This needs {entries:,} ranked neighbours for each query, and a cluster ranks at "
-                f'most {MOST_ENTRIES:,}. Lower n_neighbors, or use "all" with uniform, distance '
-                "or softmax weights."
-            )
-        graph = Graph(self.kept) if X is None else Graph(self.kept, X)
-        shards = [TaskRef(key) for key in block_keys(self.kept)]
-        voting = [shard for shard, voters in zip(shards, self.have_voters, strict=True) if voters]
-        sizes = self.sizes if X is None else X.chunks[0]
-        most = max(1, min(MOST_ENTRIES // entries, _MOST_CELLS // self.n_columns))
-        firsts, chunks = list(accumulate(sizes, initial=0)), [] if X is None else block_keys(X)
-        # As tasks of their own, these reach each worker once and not with every visit.
-        census, *questions = (
-            graph.add("question", _unchanged, each) for each in (self.census, *rounds)
-        )
-        blocks = []
-        for chunk, size in enumerate(sizes):
-            for start, stop in _even_slices(size, most):
-                if X is None:
-                    call: Any = Shard.as_queries, shards[chunk], start, stop, census
-                else:
-                    call = _new_queries, TaskRef(chunks[chunk]), start, stop, firsts[chunk]
-                    call += (self.plan,)
-                answer = queries = graph.add("queries", *call)
-                for question, kind in zip(questions, map(type, rounds), strict=True):
-                    answer = _round(graph, kind, question, answer, voting)
-                blocks.append(Block(chunk, start, stop, queries, answer))
-        return Search(graph, sizes, blocks)
-
-
-def _round(
-    graph: Graph, kind: type[Question], question: TaskRef, block: TaskRef, shards: list[TaskRef]
-) -> TaskRef:
-    replies = [graph.add("visit", kind.ask, question, block, shard) for shard in shards]
-    while len(replies) > 1:
-        groups = [replies[i : i + _FAN_IN] for i in range(0, len(replies), _FAN_IN)]
-        replies = [
-            graph.add("merge", kind.merge, question, *group) if group[1:] else group[0]
-            for group in groups
-        ]
-    return graph.add("answer", kind.answer, question, block, replies[0])
-
-
-def _even_slices(size: int, most: int) -> list[tuple[int, int]]:
-    number = -(-size // most)
-    return [(size * i // number, size * (i + 1) // number) for i in range(number)]
-
-
-def _unchanged(value: Any) -> Any:
-    return value
-
-
-def _new_queries(chunk: Any, start: int, stop: int, first: int, plan: Plan) -> Queries:
-    return Queries(as_points(chunk[start:stop], first + start, "query data", plan))
-
-
-def _join(pick: Callable[[Any], Array], empty: Array, *answers: Any) -> Array:
-    return np.concatenate([empty, *map(pick, answers)])
-
-
-def _boxed_census(shard: Shard) -> Array:
-    return np.fromiter([shard.census()], object)
-
-
-def _joint_census(censuses: Sequence[Census]) -> Census:
-    joint = Census(sum(census.n_voters for census in censuses), [], [])
-    for output in range(len(censuses[0].classes)):
-        classes, codes = encode(np.concatenate([each.classes[output] for each in censuses]))
-        counts = np.zeros(len(classes), np.int64)
-        np.add.at(counts, codes, np.concatenate([each.class_counts[output] for each in censuses]))
-        joint.classes.append(classes)
-        joint.class_counts.append(counts)
-    return joint
+def _listed(*items: Any) -> list[Any]:
+    return list(items)

@@ -1,21 +1,16 @@
 """Whatever users pass, as Dask arrays whose chunks are whole rows of known number."""
 
 import os
-import uuid
 from typing import Any
 
-import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
-from dask.task_spec import Task, TaskRef
+from dask.task_spec import TaskRef
 
 from nearkin.arrays import Array
+from nearkin.dask.graphs import Graph, summarise, unique_name
 from nearkin.errors import InputError
-
-
-def unique_name(kind: str) -> str:
-    return f"nearkin-{kind}-{uuid.uuid4().hex}"
 
 
 def read_parquet(path: str | os.PathLike[str], columns: list[str] | None = None) -> Any:
@@ -42,42 +37,34 @@ def sample_of(X: Any) -> Any:
 
 
 def as_arrays(X: Any, dtype: Any, *columns: Any) -> list[Any]:
-    """`X` as an array of `dtype`, then each of the others, if not None, in the same chunks.
+    """`X` as an array, then each of the others, if not None, in the same chunks.
 
-    Chunks of unknown length are computed to be counted.
+    `dtype` is what a dataframe `X` converts to. Chunks of unknown length are counted now.
     """
-    given = [X, *columns]
-    unknown = [each for each in given if dask.is_dask_collection(each) and not _is_sized(each)]
-    arrays = {id(each): _as_array(each, dtype if each is X else None) for each in unknown}
-    lengths = dask.compute(*map(_lengths, arrays.values()), optimize_graph=False)
-    for (key, array), found in zip(arrays.items(), lengths, strict=True):
-        chunks = tuple(found.tolist()), *array.chunks[1:]
-        arrays[key] = da.Array(array.dask, array.name, chunks, meta=array._meta)
-    rows, *others = (arrays.get(id(each), each) for each in given)
-    rows = _as_array(rows, dtype)
+    rows = _as_array(X, dtype)
+    others = [each if each is None or np.isscalar(each) else _as_array(each) for each in columns]
+    unsized = [
+        each for each in (rows, *others) if isinstance(each, da.Array) and np.isnan(each.size)
+    ]
+    for array, lengths in zip(unsized, summarise(len, *unsized), strict=True):
+        array._chunks = tuple(lengths), *array.chunks[1:]  # as compute_chunk_sizes does
     return [rows, *(None if each is None else _beside(rows, each) for each in others)]
 
 
-def _is_sized(collection: Any) -> bool:
-    return isinstance(collection, da.Array) and not np.isnan(collection.shape[0])
-
-
-def _as_array(given: Any, dtype: Any) -> Any:
+def _as_array(given: Any, dtype: Any = None) -> Any:
+    """A new array, split only by row."""
     if isinstance(given, dd.DataFrame | dd.Series):
         # Optimising X and y apart would give each a shuffle of its own, and so its own row order.
-        frame = given.lower_completely() if hasattr(given, "lower_completely") else given
-        name, tail = unique_name("rows"), (0,) * (given.ndim - 1)
         dtype = dtype or np.asarray(given._meta_nonempty.iloc[:1]).dtype
-        graph, keys = dict(frame.__dask_graph__()), frame.__dask_keys__()
-        for part, key in enumerate(keys):
-            graph[name, part, *tail] = Task((name, part, *tail), _values, TaskRef(key), dtype)
-        chunks = (np.nan,) * len(keys), *((size,) for size in given._meta.shape[1:])
-        return da.Array(graph, name, chunks, dtype)
+        keys = given.__dask_keys__()  # type: ignore[no-untyped-call]
+        calls = [(_values, TaskRef(key), dtype) for key in keys]
+        chunks = (np.nan,) * len(calls), *((size,) for size in given._meta.shape[1:])
+        return Graph(given).array("rows", calls, chunks, dtype)
     if not isinstance(given, da.Array):
         values = np.asarray(given)
-        return da.from_array(values, "auto" if values.dtype != object else -1, unique_name("rows"))
-    array = given.rechunk(dict.fromkeys(range(1, given.ndim), -1)) if given.ndim > 1 else given
-    return array if dtype is None else array.astype(dtype)
+        sizes = -1 if values.dtype == object else ("auto", *values.shape[1:])[: values.ndim]
+        return da.from_array(values, sizes, unique_name("rows"))
+    return given.rechunk(dict.fromkeys(range(1, given.ndim), -1)).copy()
 
 
 def _values(part: Any, dtype: Any) -> Array:
@@ -87,27 +74,12 @@ def _values(part: Any, dtype: Any) -> Array:
     return np.asarray(part.to_numpy(dtype, **gaps))
 
 
-def _lengths(array: Any) -> Any:
-    name, keys = unique_name("length"), block_keys(array)
-    graph = {(name, i): Task((name, i), _length, TaskRef(key)) for i, key in enumerate(keys)}
-    return da.Array({**array.dask, **graph}, name, ((1,) * len(keys),), np.int64)
-
-
-def _length(chunk: Array) -> Array:
-    return np.array([len(chunk)])
-
-
-def _beside(rows: Any, given: Any) -> Any:
-    if np.isscalar(given):
-        return da.full(len(rows), given, chunks=rows.chunks[:1])
-    array = _as_array(given, None)
+def _beside(rows: Any, array: Any) -> Any:
+    if np.isscalar(array):
+        return da.full(len(rows), array, chunks=rows.chunks[:1])
     if array.ndim not in (1, 2) or len(array) != len(rows):
         raise InputError(
             f"X has {len(rows)} rows, but a target or weight has shape {array.shape}. "
             "Give one for each row."
         )
     return array.rechunk({0: rows.chunks[0]})
-
-
-def block_keys(array: Any) -> list[Any]:
-    return [(array.name, i, *(0,) * (array.ndim - 1)) for i in range(array.numblocks[0])]

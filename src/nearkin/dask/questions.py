@@ -1,6 +1,7 @@
 """What a block of queries asks each shard, how the replies merge, and what they add up to."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -183,7 +184,7 @@ class Recount:
     def answer(self, standing: Standing, reply: list[Ballots]) -> Standing | list[Outcome]:
         poll, queries = self.poll, standing.queries
         rules = [poll.rules[0]._replace(weights="uniform", ties="share")]
-        outcomes = [Outcome(*map(np.array, outcome)) for outcome in standing.outcomes]
+        outcomes = deepcopy(standing.outcomes)  # Dask may run a task twice on the same input.
         level = np.zeros(len(standing.places), bool)
         for output, near in enumerate(reply):
             ballots = _with_totals(near, self.reach, standing.totals[output])
@@ -219,9 +220,9 @@ def is_summable(rule: Rule) -> bool:
     return rule.k is None and rule.weights in _SUMMABLE
 
 
-def rounds_of(poll: Poll, n_voters: int) -> tuple[list[Question], int]:
+def rounds_of(poll: Poll) -> tuple[list[Question], int]:
     """The rounds that give a list of outcomes, and about how many entries a query's reply has."""
-    rule = poll.rules[0]
+    rule, n_voters = poll.rules[0], poll.census.n_voters
     if not is_summable(rule):
         reach = max(rule.reach(n_voters) for rule in poll.rules)
         return [Vote(poll, reach)], reach

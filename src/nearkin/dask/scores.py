@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from dask.task_spec import TaskRef
 
 from nearkin.arrays import Array, FloatArray, IntArray
-from nearkin.dask.graphs import Search
-from nearkin.dask.inputs import block_keys
+from nearkin.dask.graphs import chunks_of
+from nearkin.dask.routing import Search
 from nearkin.dask.shards import Queries, rows_from
 from nearkin.errors import InputError
 from nearkin.estimators.targets import as_numbers, as_weights, encode
@@ -49,8 +48,7 @@ class Marking:
         columns: list[Sequence[Any]] = []
         for array in y, weights:
             graph.update({} if array is None else array.dask)
-            keys = [] if array is None else block_keys(array)
-            columns.append([*map(TaskRef, keys)] or [None] * len(search.sizes))
+            columns.append([None] * len(search.sizes) if array is None else chunks_of(array))
         marks = [
             graph.add(
                 "mark",
@@ -63,7 +61,7 @@ class Marking:
             )
             for block in search.blocks
         ]
-        return graph.array([(self._total, n_rows, *marks)], ((n_rules,),), np.float64)
+        return graph.array("scores", [(self._total, n_rows, *marks)], ((n_rules,),), np.float64)
 
     def _mark(
         self, outcomes: list[Outcome], y: Any, weights: Any, rows: range, first: int
@@ -103,11 +101,11 @@ class Marking:
                 np.concatenate(truth), outcome, np.concatenate(weights)
             )
         weight = sum(sums.weight for sums in marks)
-        means: FloatArray = sum(sums.by_rule for sums in marks) / weight
+        means: FloatArray = np.sum([sums.by_rule for sums in marks], axis=0) / weight
         if self.scoring not in _OF_SQUARES:
             return means
         if self.scoring != "r2":
             return np.asarray(-np.sqrt(means).mean(axis=1))
         centre = sum(sums.weight * sums.mean for sums in marks) / weight
-        spread = sum(sums.squares + sums.weight * np.square(sums.mean - centre) for sums in marks)
+        spread = np.sum([s.squares + s.weight * np.square(s.mean - centre) for s in marks], axis=0)
         return explained(means, spread / weight) if n_rows > 1 else np.full(len(means), np.nan)

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple, Self
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -39,8 +40,8 @@ class Queries(NamedTuple):
     choices: Array | None = None  # (queries, outputs): global class numbers, or targets
     has_vote: BoolArray | None = None
 
-    def take(self, wanted: Array) -> Self:
-        return self._make(None if field is None else field[wanted] for field in self)
+    def take(self, wanted: Array) -> "Queries":
+        return Queries._make(None if field is None else field[wanted] for field in self)
 
 
 @contextmanager
@@ -59,6 +60,12 @@ def as_points(chunk: Any, first: int, what: str, plan: Plan) -> Array:
     with rows_from(first):
         checks.check_values(rows, what, plan.threads, plan.metric.allows_nan)
     return rows if plan.metric.embed is None else plan.metric.points(rows)
+
+
+def extremes_of(rows: Array) -> Array:
+    """Two rows that span zero and each column's finite values."""
+    finite = np.isfinite(rows)
+    return np.stack([pick(rows, axis=0, initial=0, where=finite) for pick in (np.min, np.max)])
 
 
 class _KeyMetric(Metric):
@@ -87,7 +94,7 @@ class Shard:
         self.electorates: list[Electorate] = []
         if self.n_voters:
             voters = slice(None) if self._voters is None else self._voters
-            metric = _KeyMetric(**vars(plan.metric) | {"embed": None, "power": 1.0})
+            metric = replace(_KeyMetric(**vars(plan.metric)), embed=None, power=1.0)
             self.index = Index(points[voters], metric, plan.threads)
             self._enrol(self.choices[voters], None if weights is None else weights[voters])
 
