@@ -54,7 +54,9 @@ def test_each_shard_stays_on_the_one_worker_that_built_it(client, model, expecte
 
     assert shards_by_worker(client) == before
     received = client.run(
-        lambda dask_worker: [key for log in dask_worker.transfer_incoming_log for key in log["keys"]]
+        lambda dask_worker: [
+            key for log in dask_worker.transfer_incoming_log for key in log["keys"]
+        ]
     )
     keys = set().union(*received.values())
     assert keys

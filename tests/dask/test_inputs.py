@@ -66,7 +66,9 @@ def test_chunks_split_by_column_or_of_unknown_length():
     rows, kept = da.from_array(X, (25, 2)), X[:, 0] > 0
     rows = rows[rows[:, 0] > 0]
     model = KNeighborsRegressor().fit(rows, y[kept], sample_weight=2)
-    assert_allclose(model.predict(rows), nearkin.KNeighborsRegressor().fit(X[kept], y[kept]).predict(X[kept]))
+    assert_allclose(
+        model.predict(rows), nearkin.KNeighborsRegressor().fit(X[kept], y[kept]).predict(X[kept])
+    )
     assert np.isnan(rows.shape[0])
 
 
