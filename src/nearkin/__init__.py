@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from nearkin.auditing import audit as audit
     from nearkin.auto import rank_columns as rank_columns
     from nearkin.errors import InputError as InputError
     from nearkin.estimators.auto import AutoKNNClassifier as AutoKNNClassifier
@@ -28,6 +29,7 @@ _HOMES = {
     "KNeighborsSearchCV": "nearkin.estimators.tuning",
     "NearestNeighbors": "nearkin.estimators.unsupervised",
     "StratifiedFolds": "nearkin.estimators.splitter",
+    "audit": "nearkin.auditing",
     "load": "nearkin.model.fitted",
     "rank_columns": "nearkin.auto",
     "read_table": "nearkin.tables.reading",

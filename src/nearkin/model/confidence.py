@@ -17,7 +17,7 @@ from nearkin.model.familiarity import find_unfamiliar, remoteness
 from nearkin.model.table_model import TableModel
 
 # Of the usual spread: a dozen neighbours that happen to agree are no proof of a small error.
-_SPREAD_FLOOR = 0.25
+SPREAD_FLOOR = 0.25
 # Surroundings only order the classes that the vote leaves level.
 _SURROUNDINGS_SAY = 1e-3
 
@@ -71,7 +71,7 @@ def _intervals(
     coverage: float,
 ) -> FloatArray:
     held_out = model.held_out
-    floor = _SPREAD_FLOOR * held_out.surroundings.mean() or 1.0
+    floor = SPREAD_FLOOR * held_out.surroundings.mean() or 1.0
     errors = np.abs(model.answers[held_out.rows] - held_out.predictions[:, 0])
     bound = _bound(model, errors / (held_out.surroundings[:, 0] + floor), coverage)
     # Nothing calibrates a row beyond all that were seen, so its interval grows with its distance.

@@ -9,7 +9,7 @@ import numpy as np
 from nearkin.arrays import Array, FloatArray
 from nearkin.kernels.auto.linear import SCRATCH_LINES, tilt_weights
 from nearkin.kernels.auto.padding import padded
-from nearkin.model.surroundings import Survey
+from nearkin.model.surroundings import SURVEYED_ROWS, Survey
 from nearkin.search import Index, Neighbourhoods, resolve_metric
 from nearkin.voting import Ballots, Electorate, Rule, count, vote, vote_shares
 from nearkin.voting.counting import shares
@@ -54,7 +54,7 @@ class Panel:
         """From one search: probabilities or means, and each query's distance to its nearest row.
 
         The first result is methods x queries x classes, with one "class" in a regression.
-        The last is what a `Survey` finds around each of the given queries, if asked for.
+        The last is what a `Survey` finds around each query, if asked for.
         """
         n_queries = len(self.points if queries is None else queries)
         values = np.empty((len(methods), n_queries, self._electorate.width))
@@ -81,7 +81,7 @@ class Panel:
             )
             nearest[found.queries] = ballots.distances[ballots.offsets[:-1]]
             if survey:
-                surroundings[found.queries] = survey.describe(found)
+                surroundings[found.queries] = survey.describe(found, leave_out=queries is None)
             if votes:
                 chosen, sizes = [rules[slot] for slot in votes], self._electorate.class_counts
                 outcome = count(ballots, chosen, sizes, probabilities=True)
@@ -93,8 +93,9 @@ class Panel:
                 terms = fit.weights * fit.choices[:, 0]
                 values[slot, found.queries, 0] = np.add.reduceat(terms, fit.offsets[:-1])
 
-        reaches = (rule.reach(self.index.n_rows - (queries is None)) for rule in rules)
-        reach = max([survey.k if survey else 1, *reaches])
+        n_voters = self.index.n_rows - (queries is None)
+        least = min(SURVEYED_ROWS, n_voters) if surveys else 1
+        reach = max([least, *(rule.reach(n_voters) for rule in rules)])
         self.index.visit(queries, consume, k=reach, threads=self._threads)
         return values, nearest, surroundings
 

@@ -10,14 +10,14 @@ from nearkin.arrays import Array, FloatArray
 from nearkin.search import Index, Neighbourhoods
 from nearkin.voting import Electorate, Rule, count
 
-_ROWS = 12
+SURVEYED_ROWS = 12
 
 
 class Survey:
     """Each class's share of the nearest rows, or the standard deviation of their targets."""
 
     def __init__(self, index: Index, answers: Array, n_classes: int) -> None:
-        self.k, self._n_columns = min(_ROWS, index.n_rows), index.n_columns
+        self._n_columns = index.n_columns
         if n_classes:
             self._electorate = Electorate.of_classes(answers, n_classes, None, index.leaders)
         else:
@@ -27,13 +27,11 @@ class Survey:
             powers = np.column_stack([scaled, scaled**2])
             self._electorate = Electorate.of_numbers(powers, None, index.leaders)
 
-    def describe(self, found: Neighbourhoods) -> FloatArray:
-        """Queries x classes, or queries x 1, for neighbourhoods of at least `k` rows."""
-        ballots, sizes = (
-            self._electorate.ballots(found, self._n_columns),
-            self._electorate.class_counts,
-        )
-        means: FloatArray = count(ballots, [Rule(self.k)], sizes, probabilities=True).values[0]
+    def describe(self, found: Neighbourhoods, leave_out: bool) -> FloatArray:
+        """Queries x classes, or queries x 1, for neighbourhoods that reach `SURVEYED_ROWS`."""
+        ballots = self._electorate.ballots(found, self._n_columns, leave_out=leave_out)
+        rules, sizes = [Rule(SURVEYED_ROWS)], self._electorate.class_counts
+        means: FloatArray = count(ballots, rules, sizes, probabilities=True).values[0]
         if self._electorate.has_classes:
             return means
         variances = means[:, 1:] - means[:, :1] ** 2
