@@ -1,22 +1,21 @@
-import pytest
+import os
+from unittest.mock import patch
 
-distributed = pytest.importorskip("distributed")
+import pytest
+from distributed import Client
+
+from nearkin.dask.connecting import local_cluster
 
 
 @pytest.fixture(scope="package")
 def cluster():
     """Two worker processes on loopback, shared by all tests."""
-    with distributed.LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard": False},
-    ) as cluster:
+    # Dask sets OMP_NUM_THREADS in this process too.
+    with patch.dict(os.environ), local_cluster(2) as cluster:
         yield cluster
 
 
 @pytest.fixture
 def client(cluster):
-    with distributed.Client(cluster) as client:
+    with Client(cluster) as client:
         yield client

@@ -108,6 +108,7 @@ def test_a_retired_worker_hands_its_shards_on(cluster, client, model, expected):
     client.retire_workers([leaver], close_workers=False)
     gate.set()
     assert_array_equal(labels, expected)
+    assert leaver not in client.has_what()
 
 
 def test_a_shard_tells_dask_its_size():

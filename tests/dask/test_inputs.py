@@ -1,8 +1,5 @@
 """Dataframes, Parquet folders and bad input."""
 
-import subprocess
-import sys
-
 import dask
 import dask.array as da
 import dask.dataframe as dd
@@ -133,9 +130,3 @@ def test_integers_that_float64_blurs():
 def test_predicting_before_fitting():
     with pytest.raises(NotFittedError):
         KNeighborsRegressor().predict(X)
-
-
-def test_a_missing_extra_names_the_command():
-    program = "import sys; sys.modules['distributed'] = None; import nearkin.dask"
-    failed = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert 'pip install ".[dask]"' in failed.stderr

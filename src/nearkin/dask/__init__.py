@@ -12,6 +12,7 @@ from nearkin.errors import needs_extra
 
 with needs_extra("dask"):
     import distributed  # noqa: F401
+    import pyarrow  # noqa: F401
 
 if TYPE_CHECKING:
     from nearkin.dask.estimators import KNeighborsClassifier, KNeighborsRegressor, NearestNeighbors
