@@ -13,7 +13,7 @@ import typer
 from nearkin import __version__
 from nearkin.cli.options import spread_groups
 from nearkin.cli.terminal import notice
-from nearkin.errors import InputError
+from nearkin.errors import InputError, MissingExtraError
 
 # Each is a function of that name in the module of that name, beside its EXAMPLES.
 COMMANDS = (
@@ -40,7 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: notice(str(message))
             _app()(arguments, prog_name="nearkin")
-    except InputError as error:
+    except (InputError, MissingExtraError) as error:
         notice(str(error), "red")
     except MemoryError:
         notice("Out of memory. Use fewer rows or columns, or a smaller --k.", "red")

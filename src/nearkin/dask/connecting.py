@@ -6,7 +6,7 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 
 from distributed import Client, KilledWorker, LocalCluster
-from distributed.comm import CommClosedError
+from distributed.comm.core import CommClosedError
 
 from nearkin.errors import InputError
 from nearkin.search.threads import thread_count
