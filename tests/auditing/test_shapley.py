@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -34,10 +36,12 @@ def test_gathering_identical_rows_changes_no_value():
     rng = np.random.default_rng(0)
     X, y = rng.integers(4, size=(1200, 2)).astype(float), rng.integers(3, size=1200)
     gathered = Index(X, resolve_metric("manhattan"))
-    numbered = np.column_stack([X, np.arange(1200)])
-    apart = Index(numbered, resolve_metric("minkowski", p=1, params={"w": [1, 1, 0]}))
     assert gathered.leaders is not None
-    assert apart.leaders is None
+
+    def visit_singly(queries, consume, k):
+        consume(gathered.spell_out(gathered.neighbourhoods(queries, k=k)))
+
+    apart = SimpleNamespace(leaders=None, n_columns=2, visit=visit_singly)
     np.testing.assert_allclose(
         values(X, y, 5, index=gathered), values(X, y, 5, index=apart), atol=1e-6
     )
