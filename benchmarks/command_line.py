@@ -14,9 +14,11 @@ import polars as pl
 from benchmarks.harness import Table, data_folder, duration, race, ratio
 
 NEARKIN = sys.executable, "-m", "nearkin"
-MANY_ROWS = 1_000_000
+SIZES = 200, 1_000_000
 
-# The peer's model is scikit-learn's default, standardised; ours is what `nearkin fit` chooses.
+# The peer's model is scikit-learn's default, standardised. The settings that `nearkin fit` chooses
+# by itself cost more: usually two searches, for more neighbours.
+PEER_SETTINGS = "--k 5 --p 2 --weights uniform --scale standard --feature-weights none"
 PEER_FIT = """
 import sys, joblib, pandas as pd
 from sklearn.neighbors import KNeighborsClassifier
@@ -59,44 +61,44 @@ def jittered(table: pl.DataFrame, rows: int) -> pl.DataFrame:
     return pl.DataFrame((drawn + noise).round(3), schema=table.columns[:-1])
 
 
-def predict_lines(name: str, source: str, sizes: list[int], folder: Path) -> list[list[str]]:
-    table = pl.read_csv(data_folder() / source, has_header=False, infer_schema_length=None)
+def predict_lines(source: Path, folder: Path) -> list[list[str]]:
+    table = pl.read_csv(source, has_header=False, infer_schema_length=None)
     train, queries, out = folder / "train.csv", folder / "queries.csv", folder / "out.csv"
     table.write_csv(train)
-    call(*NEARKIN, "fit", train, "-o", folder / "ours")
-    call(*NEARKIN, "predict", folder / "ours", train)
     call(sys.executable, "-c", PEER_FIT, train, folder / "peer")
-    commands = {
-        "peer": (sys.executable, "-c", PEER_PREDICT, folder / "peer", queries, out),
-        "ours": (*NEARKIN, "predict", folder / "ours", queries, "-o", out),
-    }
+    commands = {"peer": (sys.executable, "-c", PEER_PREDICT, folder / "peer", queries, out)}
+    for name, settings in (("same", PEER_SETTINGS.split()), ("chosen", [])):
+        call(*NEARKIN, "fit", train, *settings, "-o", folder / name)
+        call(*NEARKIN, "predict", folder / name, train)
+        commands[name] = *NEARKIN, "predict", folder / name, queries, "-o", out
     lines = []
-    for size in sizes:
+    for size in SIZES:
         jittered(table, size).write_csv(queries)
-        times = race({who: partial(call, *command) for who, command in commands.items()})
-        memory = call(sys.executable, "-c", PEAK_MEMORY, *commands["ours"]).strip()
-        figures = *map(duration, times.values()), ratio(times["peer"], times["ours"])
-        lines.append([f"{name}, {table.height:,} rows", f"{size:,}", *figures, f"{memory} MB"])
+        peer, *ours = race({who: partial(call, *line) for who, line in commands.items()}).values()
+        memory = call(sys.executable, "-c", PEAK_MEMORY, *commands["same"]).strip()
+        figures = (f"{duration(taken)} ({ratio(peer, taken)})" for taken in ours)
+        name = f"{source.stem}, {table.height:,} rows"
+        lines.append([name, f"{size:,}", duration(peer), *figures, f"{memory} MB"])
     return lines
 
 
 def run() -> list[Table]:
-    thyroid = "lessons/new-thyroid.csv"
+    thyroid = data_folder() / "lessons/new-thyroid.csv"
     with tempfile.TemporaryDirectory() as folder:
         start = time.perf_counter()
-        call(*NEARKIN, "fit", data_folder() / thyroid, NUMBA_CACHE_DIR=folder)
+        call(*NEARKIN, "fit", thyroid, NUMBA_CACHE_DIR=folder)
         first_fit = time.perf_counter() - start
-        lines = predict_lines("thyroid", thyroid, [200, MANY_ROWS], Path(folder))
-        lines += predict_lines("phoneme", "tables/phoneme.csv", [200, MANY_ROWS], Path(folder))
+        lines = predict_lines(thyroid, Path(folder))
+        lines += predict_lines(data_folder() / "tables/phoneme.csv", Path(folder))
     starts = race(
         {
             "`nearkin --help`": partial(call, *NEARKIN, "--help"),
-            "`nearkin fit` on thyroid": partial(call, *NEARKIN, "fit", data_folder() / thyroid),
+            "`nearkin fit` on thyroid": partial(call, *NEARKIN, "fit", thyroid),
         }
     )
     starts["the same, the first time ever (compiling)"] = first_fit
-    header = ["model", "rows predicted", "pandas + scikit-learn", "nearkin", "ratio", "our memory"]
+    header = ["trained on", "rows predicted", "pandas + scikit-learn", "nearkin, same settings"]
     return [
         Table("cli-start", ["command", "time"], [[n, duration(t)] for n, t in starts.items()]),
-        Table("cli-predict", header, lines),
+        Table("cli-predict", [*header, "nearkin, its own settings", "our peak memory"], lines),
     ]

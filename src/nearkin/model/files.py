@@ -1,8 +1,11 @@
 """Reading a file for a model, and adding the predictions to its rows."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
 from itertools import chain, islice
+from typing import TypeVar
 
 import polars as pl
 
@@ -16,6 +19,8 @@ from nearkin.tables.options import Notify, ReadOptions
 from nearkin.tables.sources import Source, blank_columns
 from nearkin.tables.table import Table
 from nearkin.tables.wording import listed
+
+Item = TypeVar("Item")
 
 _PROBABILITIES_A_BATCH = 2_000_000
 
@@ -39,10 +44,20 @@ def read_for(
             levels={**expected.levels, model.target: labels},
         )
     step = _PROBABILITIES_A_BATCH // (1 if model.classes is None else len(model.classes)) + 1
-    for table, typed in read_matched(source, options, expected, notify):
+    for table, typed in _one_ahead(read_matched(source, options, expected, notify)):
         for start in range(0, typed.height, step):
             yield table.slice(start, step), typed.slice(start, step)
         progress(table.rows_before + typed.height, None)
+
+
+def _one_ahead(items: Generator[Item, None, None]) -> Iterator[Item]:
+    """Read the next batch on another thread while this one is being predicted."""
+    with closing(items), ThreadPoolExecutor(1) as reader:
+        item = next(items, None)
+        while item is not None:
+            coming = reader.submit(next, items, None)
+            yield item
+            item = coming.result()
 
 
 def read_row(

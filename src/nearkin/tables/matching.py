@@ -1,6 +1,6 @@
 """Reading a table as the columns that a model was trained on."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Generator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
@@ -36,7 +36,7 @@ class Expected:
 
 def read_matched(
     source: Source, options: ReadOptions, expected: Expected, notify: Notify
-) -> Iterator[tuple[Table, pl.DataFrame]]:
+) -> Generator[tuple[Table, pl.DataFrame], None, None]:
     """Batches of the table as typed, each with the expected columns under the expected names."""
     known = {name: expected.levels.get(name, ()) for name in expected.kinds}
     reader: ColumnReader | None = None

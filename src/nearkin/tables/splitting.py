@@ -44,20 +44,28 @@ class Dialect:
 
 def sniff(text: str, separator: str | None) -> Dialect:
     """The dialect of a file that begins with `text`."""
-    import clevercsv
-
     head = text.lstrip("\n").split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES]
     lines = [line[:_SAMPLE_LINE_LENGTH].strip(" ") for line in head if line.strip()]
     sample = re.sub(" +", " ", "\n".join(lines))
-    found = clevercsv.Detector().detect(sample, delimiters=list(separator or ",;\t| "))
-    separator = separator or (found and found.delimiter) or ","
-    quote = "'" if found and found.quotechar == "'" else '"'
+    separator, quote = _marks(sample, separator)
     padded = separator == " " or bool(re.search(f"{re.escape(separator)} +{quote}", text))
     # In columns aligned with wide gaps, a single space belongs to its cell: "New York   12".
     widths = {len(re.split("  +", line)) for line in lines[len(lines) // 4 :]}
     if separator == " " and len(widths) == 1 and widths != {1} and _has_phrases(lines):
         return Dialect(separator, quote, padded=padded, gap=r"[ \t]{2,}|\t")
     return Dialect(separator, quote, padded=padded)
+
+
+def _marks(sample: str, separator: str | None) -> tuple[str, str]:
+    """The separator and the quote."""
+    candidates = [separator] if separator else [mark for mark in ",;\t| " if mark in sample]
+    if len(candidates) == 1 and "'" not in sample:  # Nothing to choose, so spare a slow import.
+        return candidates[0], '"'
+    import clevercsv
+
+    found = clevercsv.Detector().detect(sample, delimiters=candidates)
+    quote = "'" if found and found.quotechar == "'" else '"'
+    return separator or (found and found.delimiter) or ",", quote
 
 
 def _has_phrases(lines: list[str]) -> bool:
