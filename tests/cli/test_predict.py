@@ -89,6 +89,7 @@ def test_evaluate_agrees_with_scikit_learn(nearkin, kinds, prices, shop, file, t
     rows = nearkin("predict", kinds, table).rows
     truth, said = ([row[name] for row in rows] for name in ("kind", "prediction"))
     report = nearkin("evaluate", kinds, table, "--json").json
+    assert report["rows_in_training"] == 60
     assert report["score"]["value"] == pytest.approx(53 / 60)
     assert report["scores"]["f1_macro"] == pytest.approx(
         metrics.f1_score(truth, said, average="macro")

@@ -22,3 +22,9 @@ def test_neighbors_of_queries_have_names_and_targets(nearkin, file):
         {"row": 1, "rank": 1, "neighbor": 3, "distance": (2.5**2 + 4**2) ** 0.5}
         | {"row_id": "home", "neighbor_id": "C1", "neighbor_target": "c"}
     ]
+
+
+def test_audit_finds_a_wrong_label_by_its_row(nearkin, shop, file):
+    table = file(shop.read_text().replace("small", "large", 1))
+    assert nearkin("audit", table, "--json").json["mislabelled"][0]["row"] == 1
+    assert "000" in nearkin("audit", table, "--id", "code").out

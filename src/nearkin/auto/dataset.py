@@ -22,6 +22,8 @@ class Dataset:
     ids: pl.Series | None
     set_aside: dict[str, str]
     """The columns that the user left out, and how."""
+    kept: list[str]
+    """The columns that the user asked for by name."""
     target_name: str | None
 
 
@@ -45,7 +47,9 @@ def read_dataset(
         target = None if last in taken else last
     names, set_aside = _feature_names(table, roles, target)
     features = ColumnReader(options, notify).read(table, dict.fromkeys(names))
-    return Dataset(table, features, _ids(table, roles), set_aside, target)
+    return Dataset(
+        table, features, _ids(table, roles), set_aside, table.columns(roles.features), target
+    )
 
 
 def read_labelled(source: Source, options: ReadOptions, roles: Roles, notify: Notify) -> Labelled:
@@ -76,7 +80,8 @@ def read_labelled(source: Source, options: ReadOptions, roles: Roles, notify: No
             f"{table.name}: left out {counted(gaps, 'row')} without a value for {quoted(name)} "
             f"({'' if gaps == 1 else 'first: '}row {first})."
         )
-    return Labelled(table, features, _ids(table, roles), set_aside, name, target, task)
+    kept = table.columns(roles.features)
+    return Labelled(table, features, _ids(table, roles), set_aside, kept, name, target, task)
 
 
 def _task_of(table: Table, target: pl.Series) -> str:

@@ -24,6 +24,7 @@ COMMANDS = (
     "explain",
     "neighbors",
     "tune",
+    "audit",
 )
 
 EXAMPLES = """

@@ -35,6 +35,11 @@ def evaluate(
         found = evaluate_model(fitted, (typed for _, typed in batches))
     if gaps := found.rows_without_target:
         terminal.notice(f"Left out {counted(gaps, 'row')} without {quoted(fitted.target)}.")
+    if found.rows_in_training > found.rows / 2:
+        terminal.notice(
+            f"{found.rows_in_training:,} of these rows equal a training row. If the model was "
+            "trained on them, the scores are too good: nearkin fit reports an honest one."
+        )
     if found.unseen:
         terminal.notice(
             f"The model never saw {listed(found.unseen)}, and so cannot be right on "
@@ -56,6 +61,7 @@ def _as_json(found: "Evaluation") -> dict[str, Any]:
     report = {
         "rows": found.rows,
         "rows_without_target": found.rows_without_target,
+        "rows_in_training": found.rows_in_training,
         "score": {
             "metric": metric,
             "value": found.scores[metric],

@@ -73,7 +73,7 @@ def fit(
         class_weight="balanced" if balanced else None,
         random_state=seed,
         best=best,
-        keep=data.table.columns(roles.features),
+        keep=data.kept,
     )
     with terminal.working("Fitting") as progress:
         model = fit_model(

@@ -54,7 +54,7 @@ def neighbors(
             f"The last column, {quoted(data.target_name)}, is the target: shown, but not compared. "
             "Give --no-target to compare it too."
         )
-    lookup = Lookup.of(data.features, keep=data.table.columns(roles.features))
+    lookup = Lookup.of(data.features, keep=data.kept)
     for name, reason in lookup.ignored.items():
         terminal.notice(f"Left out {quoted(name)}: {reason}.")
     asked, own_ids = None, data.ids

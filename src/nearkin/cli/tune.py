@@ -54,7 +54,7 @@ def tune(
             task=data.task,
             folds=folds,
             scoring=scoring,
-            options=Options(keep=data.table.columns(roles.features)),
+            options=Options(keep=data.kept),
             progress=progress,
         )
     if dropped := tuning.dropped_ks:

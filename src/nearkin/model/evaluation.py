@@ -38,6 +38,8 @@ class Evaluation:
 
     rows: int
     rows_without_target: int
+    rows_in_training: int
+    """How many of the rows coincide with a training row, which flatters the scores."""
     scores: Mapping[str, float]
     baselines: Mapping[str, float]
     labels: Sequence[str] = ()
@@ -59,28 +61,34 @@ class Evaluation:
 
 def evaluate_model(model: TableModel, batches: Iterable[pl.DataFrame]) -> Evaluation:
     """Score typed batches that hold the model's columns and its target (as text, for classes)."""
-    targets, guesses, total = [], [], 0
+    targets, guesses, total, copies = [], [], 0, 0
     for batch in batches:
         total += batch.height
         batch = batch.filter(batch[model.target].is_not_null())
         if batch.height:
-            values = model.consult(model.read(batch)).values
+            values, distances, _ = model.consult(model.read(batch))
+            copies += int(np.count_nonzero(distances == 0))
             guesses.append(values[:, 0] if model.classes is None else values.argmax(axis=1))
             target = batch[model.target]
             targets.append(target.cast(pl.Float64) if model.classes is None else target)
     if not targets:
         raise InputError(f"No row has a value for {quoted(model.target)}. Use nearkin predict.")
     target, guess = pl.concat(targets), np.concatenate(guesses)
+    counts = len(target), total - len(target), copies
     if model.classes is not None:
-        return _of_classes(model, list(map(str, model.classes)), target, guess, total)
+        return _of_classes(model, list(map(str, model.classes)), target, guess, counts)
     values = np.array([guess, np.full(len(guess), model.answers.mean())])[..., None]
     outcome = Outcome(np.zeros(values.shape[:2], np.int64), values)
     scores = _scores(_NUMBER_SCORES, target.to_numpy()[:, None], outcome)
-    return Evaluation(len(target), total - len(target), *scores)
+    return Evaluation(*counts, *scores)
 
 
 def _of_classes(
-    model: TableModel, known: list[str], target: pl.Series, guess: Array, total: int
+    model: TableModel,
+    known: list[str],
+    target: pl.Series,
+    guess: Array,
+    counts: tuple[int, int, int],
 ) -> Evaluation:
     strangers = target.filter(~target.is_in(known)).alias("label")
     unseen = dict(strangers.value_counts().sort("label").iter_rows())
@@ -96,7 +104,7 @@ def _of_classes(
     confusion = np.bincount(truth * size + guess, minlength=size**2).reshape(size, size)
     winners = np.array([guess, np.full(len(guess), np.bincount(model.answers).argmax())])
     scores = _scores(_CLASS_SCORES, truth, Outcome(winners, np.empty((*winners.shape, 0))))
-    return Evaluation(len(target), total - len(target), *scores, labels, unseen, confusion)
+    return Evaluation(*counts, *scores, labels, unseen, confusion)
 
 
 def _scores(
