@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from nearkin.cli import app
+from nearkin.cli import main
 
 
 class Run(NamedTuple):
@@ -33,7 +33,7 @@ def nearkin():
     def run(*arguments):
         out, err = io.TextIOWrapper(io.BytesIO(), "utf-8"), io.StringIO()
         with redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as ended:
-            app.run(list(map(str, arguments)))
+            main(list(map(str, arguments)))
         out.seek(0)
         return Run(ended.value.code, out.read(), err.getvalue())
 

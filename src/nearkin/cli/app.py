@@ -1,5 +1,6 @@
 """The `nearkin` command: its subcommands, and how it ends."""
 
+import atexit
 import gc
 import io
 import os
@@ -34,25 +35,19 @@ nearkin explain iris.nearkin flowers.xlsx --row 3
 """
 
 
-def main() -> NoReturn:
-    """Be the `nearkin` process."""
-    # Imports make a million lasting objects. Searching them for cycles again and again, and once
-    # more at exit, would take a quarter of a short run.
-    gc.set_threshold(200_000)
-    try:
-        run(sys.argv[1:])
-    finally:
-        gc.freeze()
-
-
-def run(arguments: Sequence[str]) -> NoReturn:
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run a command. The exit status is 0, 1 for a problem with data or files, 2 for bad usage."""
+    if arguments is None:
+        # Imports make a million lasting objects. Searching them for cycles again and again, and
+        # once more at exit, would take a quarter of a short run.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: notice(str(message))
-            _app()(list(arguments), prog_name="nearkin")
+            _app()(arguments, prog_name="nearkin")
     except (InputError, MissingExtraError) as error:
         notice(str(error), "red")
     except MemoryError:
