@@ -5,15 +5,15 @@ An `Index` checks its input, collapses identical rows, and hands batches of quer
 
 - `tree` walks boxes, one query at a time, where few columns matter;
 - `scan` runs tiles of queries over low-precision codes, where many do;
-- `exhaustive` measures every row, for metrics that have no bound.
+- `exhaustive` goes through every row, for sparse data and for metrics that have no such bound.
 
 The first two only ever rule rows out. Each row that survives is measured by the one float64 routine
 (`kernels.search.exact`) and kept or dropped by the one collector (`kernels.search.collect`), so no
 choice of finder, batch or thread count can change an answer. A poor bound costs time only.
 """
 
-from nearkin.search.index import Index
+from nearkin.search.index import THEMSELVES, Index
 from nearkin.search.metrics import Metric, resolve_metric
 from nearkin.search.neighbourhoods import TIE_TOLERANCE, Neighbourhoods
 
-__all__ = ["TIE_TOLERANCE", "Index", "Metric", "Neighbourhoods", "resolve_metric"]
+__all__ = ["THEMSELVES", "TIE_TOLERANCE", "Index", "Metric", "Neighbourhoods", "resolve_metric"]

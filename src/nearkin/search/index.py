@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nearkin.arrays import Array, FloatArray, IntArray
+from nearkin.arrays import Array, FloatArray, IntArray, Rows, is_sparse
 from nearkin.kernels.search import copies
 from nearkin.kernels.search.matrix import as_matrix
 from nearkin.search import checks
 from nearkin.search.collector import Collector
-from nearkin.search.exhaustive import ExhaustiveFinder
-from nearkin.search.metrics import Metric
+from nearkin.search.exhaustive import ExhaustiveFinder, exhaustive_finder
+from nearkin.search.metrics import Metric, fit_metric
 from nearkin.search.neighbourhoods import (
     TIE_TOLERANCE,
     Found,
@@ -23,15 +23,22 @@ from nearkin.search.neighbourhoods import (
     to_distances,
 )
 from nearkin.search.partition import partition
-from nearkin.search.planning import build_finder
-from nearkin.search.threads import run_batches
+from nearkin.search.planning import Finder, build_finder
+from nearkin.search.threads import run_batches, run_jobs
 
 _SLAB_CELLS = 1 << 22  # Queries are converted and ordered this many numbers at a time.
 _NO_COPIES = np.empty(0, np.int32)
 
+THEMSELVES: Any = object()
+"""In place of queries: the training rows, with none left out."""
+
+
+def _are_own(queries: object) -> bool:
+    return queries is None or queries is THEMSELVES
+
 
 class Index:
-    """Training rows, ready for exact searches under one metric.
+    """Training rows, ready for exact searches under one metric. They may be sparse, as may queries.
 
     In every method, `queries=None` means each training row with itself left out, and `threads` is
     read as scikit-learn's `n_jobs`, except that None is all cores.
@@ -42,11 +49,15 @@ class Index:
     """
 
     def __init__(self, data: ArrayLike, metric: Metric, threads: int | None = None) -> None:
-        rows = checks.as_rows(data, "training data")
+        self._takes_distances = metric.family == "precomputed"
+        rows = checks.as_rows(data, "training data", self._takes_distances)
         checks.check_training_shape(rows)
         self.n_rows, self.n_columns = rows.shape
         self._magnitude = checks.check_values(rows, "training data", threads, metric.allows_nan)
-        self.metric = metric.fitted(rows, self._magnitude)
+        if self._takes_distances:
+            checks.check_distances(rows, "training data")
+        self._is_sparse = is_sparse(rows)
+        self.metric = fit_metric(metric, rows, self._magnitude)
         self._finder, self._copies = build_finder(rows, self.metric, self._magnitude, threads)
 
     @property
@@ -54,25 +65,59 @@ class Index:
         """For each row the first that is identical to it, or None if rows were not collapsed."""
         return None if self._copies is None else self._copies.leaders.astype(np.int64)
 
-    def points(self) -> Array:
+    def points(self) -> Rows:
         """The training rows as the metric measures them. Do not write to the result."""
         points = self._finder.points()
         return points if self._copies is None else points[self._copies.leaders]
+
+    def as_points(self, queries: Rows) -> Rows:
+        """Valid queries as the metric measures them: sparse if the training rows are."""
+        if self._takes_distances:
+            return self.metric.points(queries)
+        if self._is_sparse:
+            return self.metric.points(checks.as_csr(queries))
+        return self.metric.points(queries.toarray() if is_sparse(queries) else queries)
 
     def nearest(
         self, queries: ArrayLike | None, k: int, threads: int | None = None
     ) -> tuple[FloatArray, IntArray]:
         """The distances and row numbers of each query's k nearest rows."""
         k, leave_out = checks.check_k(k, self.n_rows, queries is None), queries is None
-        table = self._checked(queries, threads)
-        keys, rows = np.empty((len(table), k)), np.empty((len(table), k), np.int64)
+        table = self._checked(queries, k, threads)
+        keys, rows = np.empty((table.shape[0], k)), np.empty((table.shape[0], k), np.int64)
 
         def write(found: Found) -> None:
             left_out = found.queries if leave_out else np.full(len(found.queries), copies.NONE)
             self._write_rows(found, left_out, found.queries * k, k, rows, keys)
 
-        self._search(table, leave_out, Goal(k + leave_out, 1.0), write, threads)
+        self._search(table, _are_own(queries), Goal(k + leave_out, 1.0), write, threads)
         return to_distances(keys, self.metric.power), rows
+
+    def within(
+        self, queries: ArrayLike | None, radius: ArrayLike, threads: int | None = None
+    ) -> tuple[IntArray, IntArray, FloatArray]:
+        """Offsets, row numbers and distances of all rows within `radius`, as in a CSR matrix."""
+        batches: list[Neighbourhoods] = []
+        self.visit(
+            queries,
+            lambda found: batches.append(self.spell_out(found)),
+            radius=radius,
+            threads=threads,
+        )
+        sizes = np.empty(sum(len(batch.queries) for batch in batches), np.int64)
+        for batch in batches:
+            sizes[batch.queries] = np.diff(batch.offsets)
+        offsets = offsets_of(sizes)
+        rows, keys = np.empty(offsets[-1], np.int64), np.empty(offsets[-1])
+
+        def write(_: int) -> None:
+            batch = batches.pop()  # It is freed as the answer grows.
+            nobody, starts = np.full(len(batch.queries), copies.NONE), offsets[batch.queries]
+            entries = batch.offsets, batch.rows, batch.keys, _NO_COPIES
+            copies.spell_out(*entries, nobody, starts, self.n_rows, rows[None], keys[None])
+
+        run_jobs(write, range(len(batches)), threads)
+        return offsets, rows, to_distances(keys, self.metric.power)
 
     def visit(
         self,
@@ -88,13 +133,13 @@ class Index:
         A neighbourhood is every row within `radius`, or the `k` nearest and all tied with the k-th.
         """
         leave_out, power = queries is None, self.metric.power
-        table, tie_factor = self._checked(queries, threads), 1 + 2 * TIE_TOLERANCE / power
+        seats = self.n_rows if k is None else checks.check_k(k, self.n_rows, leave_out)
+        table, tie_factor = self._checked(queries, k, threads), 1 + 2 * TIE_TOLERANCE / power
         if k is None:
-            radii, seats = checks.check_radius(radius, len(table)), self.n_rows  # type: ignore[arg-type]
+            radii = checks.check_radius(radius, table.shape[0])
             reach = to_distances(radii, 1 / power) * (1 if power == 1 else 1 + TIE_TOLERANCE)
             goal = Goal(self.n_rows + 1, tie_factor, reach)
         else:
-            seats = checks.check_k(k, self.n_rows, leave_out)
             goal = Goal(seats + leave_out, tie_factor)
 
         def count(found: Found) -> None:
@@ -104,7 +149,7 @@ class Index:
                 batch = batch.select(batch.distances <= own_radii)
             consume(batch)
 
-        self._search(table, leave_out, goal, count, threads)
+        self._search(table, _are_own(queries), goal, count, threads)
 
     def neighbourhoods(
         self,
@@ -142,68 +187,94 @@ class Index:
     ) -> None:
         """Hand `consume` batches of query numbers with their keys to every row, as `visit` does.
 
-        A row that is left out has the key NaN.
+        A row that is left out, or that a sparse graph does not store, has the key NaN.
         """
-        table = self._checked(queries, threads)
-        finder = ExhaustiveFinder(table if queries is None else self.points(), self.metric)
+        table, finder = self._checked(queries, 1, threads), self._finder
+        if not isinstance(finder, ExhaustiveFinder):
+            points = table if queries is None else self.points()
+            finder = exhaustive_finder(np.ascontiguousarray(points), self.metric)
 
         def measure(batch: slice) -> None:
             numbers = np.arange(batch.start, batch.stop)
-            keys = finder.keys(self._as_points(table[batch], queries is None))
+            keys = finder.keys(self._as_points(table[batch], _are_own(queries)))
             if queries is None:
                 keys[numbers - batch.start, numbers] = np.nan
             consume(numbers, keys)
 
-        if len(table):
-            run_batches(measure, len(table), self._first_batch(), finder.most_queries, threads)
+        if table.shape[0]:
+            most = min(finder.most_queries, self._slab(table))
+            run_batches(
+                measure, table.shape[0], self._first_batch(finder), most, self._threads(threads)
+            )
 
-    def _checked(self, queries: ArrayLike | None, threads: int | None) -> Array:
-        if queries is None:
-            return self.points()
-        rows = checks.as_rows(queries, "query data")
-        checks.check_columns(rows, self.n_columns)
-        checks.check_values(rows, "query data", threads, self.metric.allows_nan)
+    def _checked(self, queries: ArrayLike | None, k: int | None, threads: int | None) -> Rows:
+        if _are_own(queries):
+            rows = self.points()
+        else:
+            rows = checks.as_rows(queries, "query data", self._takes_distances)
+            checks.check_columns(rows, self.n_columns)
+            checks.check_values(rows, "query data", threads, self.metric.allows_nan)
+            if self._takes_distances:
+                checks.check_distances(rows, "query data")
+        if self._takes_distances and is_sparse(rows) and k is not None:
+            checks.check_stored_neighbours(rows, k, queries is None)
         return rows
 
-    def _as_points(self, rows: Array, are_points: bool) -> FloatArray:
-        return rows.astype(np.float64, order="C") if are_points else self.metric.points(rows)
+    def _as_points(self, rows: Rows, are_points: bool) -> Rows:
+        if not are_points:
+            return self.as_points(rows)
+        return rows if is_sparse(rows) else rows.astype(np.float64, order="C")
 
-    def _first_batch(self) -> int:
+    def _threads(self, threads: int | None) -> int | None:
+        return 1 if self.metric.is_serial else threads
+
+    def _slab(self, table: Rows) -> int:
+        """How many queries are converted at a time."""
+        stays_sparse = is_sparse(table) and (self._is_sparse or self._takes_distances)
+        cells = table.nnz // max(table.shape[0], 1) + 1 if stays_sparse else self.n_columns
+        return int(_SLAB_CELLS // cells + 1)
+
+    def _first_batch(self, finder: Finder) -> int:
         """Queries that are quick even if no row is ruled out."""
-        if self.metric.pairwise is not None:
+        if self.metric.family in ("function", "quadratic"):
             return 1
+        if not isinstance(finder, Collector):
+            return max(1, (1 << 26) // (self.n_rows * min(self.n_columns, 4096)))
         return max(8, (1 << 28) // (self.n_rows * self.n_columns))
 
     def _search(
         self,
-        table: Array,
+        table: Rows,
         are_points: bool,
         goal: Goal,
         consume: Callable[[Found], None],
         threads: int | None,
     ) -> None:
-        slab = max(self._finder.most_queries, _SLAB_CELLS // self.n_columns)
-        for first in range(0, len(table), slab):
+        slab, threads = self._slab(table), self._threads(threads)
+        if isinstance(self._finder, Collector):
+            slab = max(slab, self._finder.most_queries)
+        for first in range(0, table.shape[0], slab):
             queries = self._as_points(table[first : first + slab], are_points)
             order = self._visiting_order(queries, threads)
 
             def search(
                 batch: slice,
                 first: int = first,
-                queries: FloatArray = queries,
+                queries: Rows = queries,
                 order: Array = order,
             ) -> None:
                 numbers = order[batch] + first
-                for found in self._finder.find(queries.take(order[batch], 0), goal.of(numbers)):
+                chosen = queries[batch] if is_sparse(queries) else queries.take(order[batch], 0)
+                for found in self._finder.find(chosen, goal.of(numbers)):
                     consume(Found(numbers[found.queries], *found[1:]))
 
-            first_batch, most = self._first_batch(), self._finder.most_queries
+            first_batch, most = self._first_batch(self._finder), self._finder.most_queries
             run_batches(search, len(order), min(first_batch, 128), most, threads, first_batch)
 
-    def _visiting_order(self, queries: FloatArray, threads: int | None) -> IntArray:
+    def _visiting_order(self, queries: Rows, threads: int | None) -> IntArray:
         """Queries that lie together need the same rows, which are then in the cache."""
         if not isinstance(self._finder, Collector) or min(len(queries), self.n_rows) <= 1024:
-            return np.arange(len(queries))
+            return np.arange(queries.shape[0])
         order = np.arange(len(queries), dtype=np.int32)
         partition(as_matrix(queries), self._finder.gauge.stretch, order, 256, threads)
         return order.astype(np.int64)

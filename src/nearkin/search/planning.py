@@ -4,44 +4,70 @@ import math
 
 import numpy as np
 
-from nearkin.arrays import Array
+from nearkin.arrays import Array, FloatArray, Rows, is_sparse
 from nearkin.kernels.search.estimates import Gauge
 from nearkin.kernels.search.matrix import STORED_TYPES
 from nearkin.search.checks import row_chunks
 from nearkin.search.collector import Collector
 from nearkin.search.copies import Copies, find_copies
-from nearkin.search.exhaustive import ExhaustiveFinder
+from nearkin.search.exhaustive import AmongDistinct, ExhaustiveFinder, exhaustive_finder
+from nearkin.search.exhaustive.mahalanobis import WhitenedFinder
 from nearkin.search.gauges import gauge_for
-from nearkin.search.metrics import Metric
+from nearkin.search.metrics import Metric, resolve_metric
 from nearkin.search.scan import ScanFinder
 from nearkin.search.threads import run_jobs
 from nearkin.search.tree import TreeFinder
 
-Finder = Collector | ExhaustiveFinder
+Finder = Collector | ExhaustiveFinder | AmongDistinct
 
 _TINY_CELLS = 4096  # The tree is quicker to set up.
 _WIDEST_TREE = 24  # It reads every column in float64, even those that hardly matter.
 
 
 def build_finder(
-    rows: Array, metric: Metric, magnitude: float, threads: int | None
+    rows: Rows, metric: Metric, magnitude: float, threads: int | None, groups: bool = True
 ) -> tuple[Finder, Copies | None]:
     """A finder with its own copy of the rows, and the groups of identical rows that it joins."""
-    if metric.pairwise is not None:
-        return ExhaustiveFinder(metric.points(rows), metric), None
+    if is_sparse(rows) or metric.family in ("incomplete", "function", "precomputed"):
+        return exhaustive_finder(metric.points(rows), metric), None
+    if metric.family != "ruler":
+        return _among_distinct(rows, metric, threads)
     usable = metric.embed is None and rows.dtype in STORED_TYPES and rows.flags.forc
     points = rows if usable and rows.flags.aligned else _own_points(rows, metric, threads)
     ruler = metric.ruler(points.shape[1])
-    gauge = gauge_for(ruler, magnitude)
+    gauge = gauge_for(ruler, magnitude if metric.magnitude is None else metric.magnitude)
     if gauge is None:
-        return ExhaustiveFinder(metric.points(rows), metric), None
-    copies = find_copies(points)
+        return exhaustive_finder(metric.points(rows), metric), None
+    copies = find_copies(points) if groups else None
     order = np.arange(len(points)) if copies is None else np.flatnonzero(copies.counts)
     order = order.astype(np.int32)
     if prefers_tree(points, order, gauge):
         return TreeFinder(points, order, ruler, gauge, threads), copies
     own = _own_points(rows, metric, threads) if points is rows else points
     return ScanFinder(own, order, ruler, gauge, threads), copies
+
+
+def _among_distinct(
+    rows: Array, metric: Metric, threads: int | None
+) -> tuple[Finder, Copies | None]:
+    """An exhaustive finder for rows that can be grouped."""
+    is_set = metric.family == "sets"
+    points = np.not_equal(rows, 0, order="C").view(np.uint8) if is_set else metric.points(rows)
+
+    def euclidean(whitened: FloatArray) -> Finder:
+        size = float(max(whitened.max(), -whitened.min()))
+        return build_finder(whitened, resolve_metric(), size, threads, groups=False)[0]
+
+    def finder_for(chosen: Array) -> ExhaustiveFinder:
+        if metric.family == "quadratic":
+            return WhitenedFinder(chosen, metric, euclidean)
+        return exhaustive_finder(chosen, metric)
+
+    copies = find_copies(points)
+    if copies is None:
+        return finder_for(points), None
+    order = np.flatnonzero(copies.counts)
+    return AmongDistinct(finder_for(points[order]), order), copies
 
 
 def prefers_tree(points: Array, order: Array, gauge: Gauge) -> bool:

@@ -1,0 +1,68 @@
+"""Dense rows, each measured against each query by a kernel."""
+
+import numpy as np
+
+from nearkin.arrays import Array, BoolArray, FloatArray
+from nearkin.kernels.lanes import LANES
+from nearkin.kernels.search.exact import measure_all
+from nearkin.kernels.search.matrix import as_matrix
+from nearkin.kernels.search.tiles.incomplete import Panels, measure_incomplete
+from nearkin.kernels.search.tiles.sets import PANEL, Bits, count_common, set_distances
+from nearkin.search.exhaustive.base import ExhaustiveFinder
+from nearkin.search.metrics import SET_FORMULAS, Metric
+
+
+class RulerFinder(ExhaustiveFinder):
+    def keys(self, queries: FloatArray) -> FloatArray:
+        keys, panel = np.empty((len(queries), self._height)), np.empty(LANES * self._columns)
+        ruler, rows = self._metric.ruler(self._columns), np.arange(self._height, dtype=np.int32)
+        measure_all(ruler, as_matrix(self._points), rows, queries, panel, keys)
+        return keys
+
+
+class SetFinder(ExhaustiveFinder):
+    """Jaccard and its relatives, 64 columns to an instruction."""
+
+    def __init__(self, points: Array, metric: Metric) -> None:
+        members = points != 0
+        super().__init__(members, metric)
+        self._bits, self._sizes = _as_bits(members, PANEL), members.sum(axis=1, dtype=np.float64)
+
+    def keys(self, queries: FloatArray) -> FloatArray:
+        members, keys = queries != 0, np.empty((len(queries), self._height))
+        count_common(self._bits, _as_bits(members, 1), keys)
+        formula, sizes = SET_FORMULAS[self._metric.name], members.sum(axis=1, dtype=np.float64)
+        set_distances(formula, float(self._columns), sizes, self._sizes, keys)
+        return keys
+
+
+class IncompleteFinder(ExhaustiveFinder):
+    """Rows with gaps."""
+
+    def __init__(self, points: FloatArray, metric: Metric) -> None:
+        super().__init__(points, metric)
+        present, numbers = ~np.isnan(points), self._columns - metric.categories
+        values = _in_panels(points, PANEL)
+        self._panels = Panels(values, _as_bits(present, PANEL), self._columns, numbers)
+        self._empty = np.flatnonzero(~present.any(axis=1))
+
+    def keys(self, queries: FloatArray) -> FloatArray:
+        present, keys = ~np.isnan(queries), np.empty((len(queries), self._height))
+        measure_incomplete(self._panels, queries, _as_bits(present, 1), keys)
+        if len(self._empty):  # Even a row of gaps is at distance 0 from itself.
+            keys[np.ix_(~present.any(axis=1), self._empty)] = 0
+        return keys
+
+
+def _as_bits(members: BoolArray, panel: int) -> Bits:
+    width, packed = -(-members.shape[1] // 64), np.packbits(members, axis=1)
+    words = np.zeros((len(members), width), np.int64)
+    words.view(np.uint8)[:, : packed.shape[1]] = packed
+    return Bits(_in_panels(words, panel), width)
+
+
+def _in_panels(rows: Array, panel: int) -> Array:
+    """So many rows at a time, each column of them side by side. The last row pads the end."""
+    if len(rows) % panel:
+        rows = np.pad(rows, ((0, -len(rows) % panel), (0, 0)), "edge")
+    return rows.reshape(-1, panel, rows.shape[1]).transpose(0, 2, 1).flatten()

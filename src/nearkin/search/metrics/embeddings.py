@@ -1,0 +1,59 @@
+"""Rows as the points that a metric measures. No point depends on any row but its own."""
+
+import numpy as np
+
+from nearkin.arrays import FloatArray, IntArray, Rows, Sparse, is_sparse, owners_of
+from nearkin.kernels.lanes import LANES
+from nearkin.kernels.search.directions import normalise
+
+
+def some_columns(kept: IntArray, rows: Rows) -> Rows:
+    return rows[:, kept]
+
+
+def rescaled_columns(kept: IntArray, exponents: IntArray, rows: FloatArray) -> FloatArray:
+    """Powers of two round nothing, so gaps that were equal stay equal."""
+    with np.errstate(over="ignore", under="ignore"):
+        return np.ldexp(rows[:, kept], -exponents).clip(-1e300, 1e300)
+
+
+def unit_vectors(rows: Rows) -> Rows:
+    if is_sparse(rows):
+        return _sparse_unit_vectors(rows)
+    points = np.empty((len(rows), rows.shape[1] + 1))
+    normalise(rows, points)
+    return points
+
+
+def _sparse_unit_vectors(rows: Sparse) -> Sparse:
+    """`normalise`, with its sums taken in the same order so that every bit agrees."""
+    rows.eliminate_zeros()
+    (height, width), sizes = rows.shape, np.diff(rows.indptr)
+    is_empty = sizes == 0
+    # Rows of zeros get a direction of their own, in one more column.
+    values = np.insert(rows.data, rows.indptr[:-1][is_empty], 1.0)
+    columns = np.insert(rows.indices.astype(np.int64), rows.indptr[:-1][is_empty], width)
+    sizes = sizes + is_empty
+    offsets = np.concatenate([[0], np.cumsum(sizes)])
+    with np.errstate(under="ignore"):
+        values /= np.repeat(np.maximum.reduceat(np.abs(values), offsets[:-1]), sizes)
+        lanes = np.bincount(owners_of(offsets) * LANES + columns % LANES, values**2, height * LANES)
+        values *= np.repeat(1 / np.sqrt(lanes.reshape(height, LANES).cumsum(axis=1)[:, -1]), sizes)
+    return type(rows)((values, columns, offsets), shape=(height, width + 1))
+
+
+def centred_unit_vectors(rows: FloatArray) -> FloatArray:
+    """The correlation of two rows is the cosine between them once they are centred."""
+    _, exponents = np.frexp(np.abs(rows).max(axis=1, keepdims=True))
+    with np.errstate(under="ignore"):
+        rows = np.ldexp(rows, -exponents)
+    rows -= rows[:, :1].copy()  # Exact for a constant row, and where an offset dwarfs the spread.
+    points: FloatArray = unit_vectors(rows - rows.mean(axis=1, keepdims=True))
+    return points
+
+
+def with_places_on_sphere(rows: FloatArray) -> FloatArray:
+    """Append x, y and z: the chord between two places is a bound on the arc."""
+    sines, cosines = np.sin(rows), np.cos(rows)
+    across = cosines[:, 0]
+    return np.column_stack([rows, across * cosines[:, 1], across * sines[:, 1], sines[:, 0]])
