@@ -9,8 +9,16 @@ if TYPE_CHECKING:
     from nearkin.errors import InputError as InputError
     from nearkin.estimators.auto import AutoKNNClassifier as AutoKNNClassifier
     from nearkin.estimators.auto import AutoKNNRegressor as AutoKNNRegressor
+    from nearkin.estimators.graphs import KNeighborsTransformer as KNeighborsTransformer
+    from nearkin.estimators.graphs import RadiusNeighborsTransformer as RadiusNeighborsTransformer
+    from nearkin.estimators.graphs import kneighbors_graph as kneighbors_graph
+    from nearkin.estimators.graphs import radius_neighbors_graph as radius_neighbors_graph
+    from nearkin.estimators.imputer import KNNImputer as KNNImputer
     from nearkin.estimators.kneighbors import KNeighborsClassifier as KNeighborsClassifier
     from nearkin.estimators.kneighbors import KNeighborsRegressor as KNeighborsRegressor
+    from nearkin.estimators.outliers import LocalOutlierFactor as LocalOutlierFactor
+    from nearkin.estimators.radius import RadiusNeighborsClassifier as RadiusNeighborsClassifier
+    from nearkin.estimators.radius import RadiusNeighborsRegressor as RadiusNeighborsRegressor
     from nearkin.estimators.splitter import StratifiedFolds as StratifiedFolds
     from nearkin.estimators.tuning import KNeighborsSearchCV as KNeighborsSearchCV
     from nearkin.estimators.unsupervised import NearestNeighbors as NearestNeighbors
@@ -24,13 +32,21 @@ _HOMES = {
     "AutoKNNClassifier": "nearkin.estimators.auto",
     "AutoKNNRegressor": "nearkin.estimators.auto",
     "InputError": "nearkin.errors",
+    "KNNImputer": "nearkin.estimators.imputer",
     "KNeighborsClassifier": "nearkin.estimators.kneighbors",
     "KNeighborsRegressor": "nearkin.estimators.kneighbors",
     "KNeighborsSearchCV": "nearkin.estimators.tuning",
+    "KNeighborsTransformer": "nearkin.estimators.graphs",
+    "LocalOutlierFactor": "nearkin.estimators.outliers",
     "NearestNeighbors": "nearkin.estimators.unsupervised",
+    "RadiusNeighborsClassifier": "nearkin.estimators.radius",
+    "RadiusNeighborsRegressor": "nearkin.estimators.radius",
+    "RadiusNeighborsTransformer": "nearkin.estimators.graphs",
     "StratifiedFolds": "nearkin.estimators.splitter",
     "audit": "nearkin.auditing",
     "load": "nearkin.model.fitted",
+    "kneighbors_graph": "nearkin.estimators.graphs",
+    "radius_neighbors_graph": "nearkin.estimators.graphs",
     "rank_columns": "nearkin.auto",
     "read_table": "nearkin.tables.reading",
 }

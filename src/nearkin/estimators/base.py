@@ -13,9 +13,11 @@ from sklearn import get_config
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from nearkin.arrays import Array, BoolArray, IntArray
+from nearkin.arrays import Array, BoolArray, IntArray, Rows, Sparse, is_sparse
 from nearkin.errors import InputError
-from nearkin.search import Index, resolve_metric
+from nearkin.search import THEMSELVES, Index, resolve_metric
+from nearkin.search.checks import as_rows
+from nearkin.search.metrics import DENSE_ONLY
 from nearkin.voting.rules import check_neighbour_count
 
 _ALGORITHMS = ("auto", "ball_tree", "kd_tree", "brute")
@@ -37,9 +39,9 @@ class NeighborsBase(BaseEstimator):  # type: ignore[misc]
     n_samples_fit_: int
     _index: Index
     _indexed_rows: IntArray | None
-    _set_aside: Array
+    _set_aside: Rows
 
-    def _as_rows(self, X: Any, *, reset: bool) -> Array:
+    def _as_rows(self, X: Any, *, reset: bool) -> Rows:
         """`X` as a numeric matrix. The index checks the values."""
         # scikit-learn's validation takes longer than a whole one-row prediction.
         if (
@@ -53,8 +55,10 @@ class NeighborsBase(BaseEstimator):  # type: ignore[misc]
                 self.n_features_in_ = X.shape[1]
             if X.shape[1] == self.n_features_in_:
                 return X
+        if is_sparse(X):  # Before a conversion can hide its format or change it in place.
+            X = as_rows(X, "data", are_distances=self.metric == "precomputed")
         try:
-            rows: Array = validate_data(self, X, reset=reset, ensure_all_finite=False)
+            rows = validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite=False)
         except (TypeError, ValueError) as error:
             if is_into_dataframe(X):
                 _refuse_text(nw.from_native(X, eager_only=True))
@@ -67,7 +71,7 @@ class NeighborsBase(BaseEstimator):  # type: ignore[misc]
             _warn_of_blurred_integers(nw.from_native(X, eager_only=True))
         return rows
 
-    def _fit_index(self, X: Array, wanted: BoolArray | None = None) -> None:
+    def _fit_index(self, X: Rows, wanted: BoolArray | None = None) -> None:
         if self.algorithm not in _ALGORITHMS:
             raise InputError(
                 f"algorithm must be one of {', '.join(_ALGORITHMS)}; not {self.algorithm!r}."
@@ -81,26 +85,48 @@ class NeighborsBase(BaseEstimator):  # type: ignore[misc]
             self._index, self._indexed_rows = Index(X, metric, threads=self.n_jobs), None
         else:
             try:
-                self._index = Index(X[wanted], metric, threads=self.n_jobs)
-            except InputError:
+                self._index = Index(self._among(X[wanted], wanted), metric, threads=self.n_jobs)
+            except (InputError, IndexError):
                 Index(X, metric)  # fails too, and names the row by the user's numbering
                 raise
-            self._indexed_rows, self._set_aside = np.flatnonzero(wanted), X[~wanted]
-        self.n_samples_fit_ = len(X)
+            self._indexed_rows, self._set_aside = (
+                np.flatnonzero(wanted),
+                self._among(X[~wanted], wanted),
+            )
+        self.n_samples_fit_ = X.shape[0]
         self.effective_metric_, self.effective_metric_params_ = _effective(self.metric, p, params)
 
-    def _answer(self, X: Any, ask: Callable[[Array | None], list[Array]]) -> list[Array]:
+    def _among(self, rows: Rows, wanted: Array | None) -> Rows:
+        """Precomputed distances also have a column for each row that is kept out of the index."""
+        if wanted is None or self.metric != "precomputed":
+            return rows
+        return rows[:, wanted]
+
+    def _answer(self, X: Any, ask: Callable[[Rows | None], list[Array]]) -> list[Array]:
         """Arrays with a line for each row of `X`, or for each training row if it is None."""
         if not hasattr(self, "_index"):
             check_is_fitted(self, "n_samples_fit_")
-        if X is not None:
-            return ask(self._as_rows(X, reset=False))
+        if X is not None and X is not THEMSELVES:
+            return ask(self._among(self._as_rows(X, reset=False), self._indexed_rows))
         if self._indexed_rows is None:
-            return ask(None)
+            return ask(X)
         others = np.delete(np.arange(self.n_samples_fit_), self._indexed_rows)
         order = np.argsort(np.concatenate([self._indexed_rows, others]))
-        answers = zip(ask(None), ask(self._set_aside), strict=True)
+        answers = zip(ask(X), ask(self._set_aside), strict=True)
         return [np.concatenate(parts)[order] for parts in answers]
+
+    def _as_graph(self, values: Array, rows: IntArray, offsets: IntArray) -> Sparse:
+        as_array = get_config()["sparse_interface"] == "sparray"
+        csr = sparse.csr_array if as_array else sparse.csr_matrix
+        return csr((values, rows, offsets), shape=(len(offsets) - 1, self.n_samples_fit_))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        given = tags.input_tags
+        given.sparse = not isinstance(self.metric, str) or self.metric not in DENSE_ONLY
+        given.pairwise = given.positive_only = self.metric == "precomputed"
+        given.allow_nan = self.metric == "nan_euclidean"
+        return tags
 
 
 class KNeighborsBase(NeighborsBase):
@@ -130,14 +156,15 @@ class KNeighborsBase(NeighborsBase):
         self, X: Any = None, n_neighbors: int | str | None = None, mode: str = "connectivity"
     ) -> Any:
         """`kneighbors` as a sparse CSR matrix, of ones or, with `mode="distance"`, of distances."""
-        if mode not in ("connectivity", "distance"):
-            raise InputError(f'mode must be "connectivity" or "distance", not {mode!r}.')
+        check_mode(mode)
         distances, rows = self.kneighbors(X, n_neighbors)
         values = distances.ravel() if mode == "distance" else np.ones(rows.size)
-        offsets = np.arange(0, rows.size + 1, rows.shape[1])
-        as_array = get_config()["sparse_interface"] == "sparray"
-        csr = sparse.csr_array if as_array else sparse.csr_matrix
-        return csr((values, rows.ravel(), offsets), shape=(len(rows), self.n_samples_fit_))
+        return self._as_graph(values, rows.ravel(), np.arange(0, rows.size + 1, rows.shape[1]))
+
+
+def check_mode(mode: str) -> None:
+    if mode not in ("connectivity", "distance"):
+        raise InputError(f'mode must be "connectivity" or "distance", not {mode!r}.')
 
 
 def _largest(rows: Array) -> float:

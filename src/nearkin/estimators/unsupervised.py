@@ -3,10 +3,11 @@
 from typing import Any, Self
 
 from nearkin.estimators.base import KNeighborsBase
+from nearkin.estimators.radius_search import RadiusBase
 from nearkin.voting.rules import check_neighbour_count
 
 
-class NearestNeighbors(KNeighborsBase):
+class NearestNeighbors(KNeighborsBase, RadiusBase):
     """Exact neighbour search, with the parameters of scikit-learn's class of the same name.
 
     `metric` is a name or a callable. For "minkowski", `p` is any order from 0 to infinity and
@@ -42,5 +43,7 @@ class NearestNeighbors(KNeighborsBase):
         """Index a copy of the rows of `X`. `y` is ignored."""
         if self.n_neighbors is not None:
             check_neighbour_count(self.n_neighbors)
+        if self.radius is not None:
+            self._check_radius()
         self._fit_index(self._as_rows(X, reset=True))
         return self

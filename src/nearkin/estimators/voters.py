@@ -63,9 +63,9 @@ class ClassVoter(ClassifierMixin, Voter):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Index a copy of the rows. A weight multiplies a row's vote; 0 leaves the row out."""
         X = self._as_rows(X, reset=True)
-        y = as_labels(y, len(X))
+        y = as_labels(y, X.shape[0])
         outputs = [encode(labels) for labels in y.reshape(len(y), -1).T]
-        weights = as_weights(sample_weight, len(X))
+        weights = as_weights(sample_weight, X.shape[0])
         balanced = isinstance(self.class_weight, str) and self.class_weight == "balanced"
         if self.class_weight is not None and not balanced:
             weights = weigh_classes(self.class_weight, y) * (1 if weights is None else weights)
@@ -118,8 +118,8 @@ class NumberVoter(RegressorMixin, Voter):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Index a copy of the rows. A weight multiplies a row's vote; 0 leaves the row out."""
         X = self._as_rows(X, reset=True)
-        y = as_numbers(as_targets(y, len(X)), "y")
-        weights = as_weights(sample_weight, len(X))
+        y = as_numbers(as_targets(y, X.shape[0]), "y")
+        weights = as_weights(sample_weight, X.shape[0])
         kept, weights = self._fit_voters(X, weights)
         self._electorates = [Electorate.of_numbers(y[kept], weights, self._index.leaders)]
         self._outputs_2d = y.ndim == 2

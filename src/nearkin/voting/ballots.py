@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nearkin.arrays import Array, BoolArray, FloatArray, IntArray
+from nearkin.arrays import Array, BoolArray, FloatArray, IntArray, owners_of
 from nearkin.kernels.voting.weights import Seating, find_tiers
 from nearkin.search.neighbourhoods import to_distances
 from nearkin.voting.rules import key_tolerance
@@ -35,7 +35,7 @@ class Ballots(NamedTuple):
     @property
     def owners(self) -> IntArray:
         """The position of each entry's query."""
-        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+        return owners_of(self.offsets)
 
     def reorder(self, order: IntArray) -> "Ballots":
         """The given entries, under the same offsets."""
@@ -45,6 +45,16 @@ class Ballots(NamedTuple):
         """Only the wanted entries."""
         kept = np.flatnonzero(wanted)
         return self.reorder(kept)._replace(offsets=np.searchsorted(kept, self.offsets))
+
+    def with_edge(self, distance: float) -> "Ballots":
+        """End each query's entries with one of no rows, from which a kernel takes its width."""
+        has_voters = np.diff(self.offsets) > 0
+        ends = self.offsets[1:][has_voters]
+        ballots = self.reorder(np.insert(np.arange(len(self.keys)), ends, ends - 1))
+        added = ends + np.arange(len(ends))
+        ballots.counts[added] = ballots.weights[added] = 0
+        ballots.keys[added] = np.maximum(ballots.keys[added], distance ** (1 / self.power))
+        return ballots._replace(offsets=self.offsets + np.append(0, np.cumsum(has_voters)))
 
     def seating(self) -> Seating:
         """The seating in which tied rows share their seats."""

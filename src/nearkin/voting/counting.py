@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from nearkin.arrays import Array, FloatArray, IntArray
+from nearkin.arrays import Array, FloatArray, IntArray, Rows, is_sparse, owners_of
 from nearkin.errors import InputError
 from nearkin.kernels.voting import tally
 from nearkin.kernels.voting.weights import Seating, weigh
@@ -181,10 +181,18 @@ def _checked_weights(returned: Array, shape: tuple[int, ...]) -> FloatArray:
     return np.where(infinite.any(axis=1, keepdims=True), infinite, weights)
 
 
-def _draw_lots(queries: Array | None, seed: int) -> IntArray:
+def _draw_lots(queries: Rows | None, seed: int) -> IntArray:
     """A random number for each query that depends on its values alone."""
     assert queries is not None
-    values = np.add(queries, 0.0, dtype=np.float64, order="C")  # adding turns -0.0 into 0.0
-    lots = np.empty(len(values), np.int64)
-    tally.draw_lots(values.view(np.int64), seed, lots)
+    if is_sparse(queries):
+        rows, columns, values = owners_of(queries.indptr), queries.indices, queries.data
+    else:
+        rows, columns = np.nonzero(queries)
+        values = queries[rows, columns]
+    # A sum over the cells that are not 0, so that a sparse row draws as the dense one does.
+    cells = np.column_stack([columns, values.astype(np.float64).view(np.int64)])
+    hashes = np.empty(len(cells) + 1, np.int64)
+    tally.draw_lots(np.vstack([cells, [0, 0]]), seed, hashes)
+    lots = np.full(queries.shape[0], hashes[-1])
+    np.add.at(lots, rows, hashes[:-1])
     return lots

@@ -11,7 +11,7 @@ from nearkin.voting import everyone
 from nearkin.voting.ballots import Ballots
 from nearkin.voting.counting import Outcome, Series, count_into, into_series, shares
 from nearkin.voting.electorate import Electorate
-from nearkin.voting.rules import Rule
+from nearkin.voting.rules import KERNELS, Rule
 
 _ALL = slice(None)
 
@@ -39,10 +39,11 @@ def vote_each(
     rules: Sequence[Rule],
     *,
     probabilities: bool = False,
+    radius: float | None = None,
     threads: int | None = None,
 ) -> list[Outcome]:
-    """As `vote`, for several sets of labels on the same rows."""
-    n_queries = index.n_rows if Q is None else len(Q)
+    """As `vote`, for several sets of labels on the same rows, and optionally within a radius."""
+    n_queries = index.n_rows if Q is None else np.shape(Q)[0]
     outcomes = [_blank(each, len(rules), n_queries, probabilities) for each in electorates]
 
     def poll(slots: IntArray | slice, chosen: Sequence[Rule]) -> None:
@@ -51,7 +52,14 @@ def vote_each(
                 outcome.put(slots, queries, part)
 
         visit_votes(
-            index, electorates, Q, chosen, store, probabilities=probabilities, threads=threads
+            index,
+            electorates,
+            Q,
+            chosen,
+            store,
+            probabilities=probabilities,
+            radius=radius,
+            threads=threads,
         )
 
     unlimited = [rule.k is None for rule in rules]
@@ -71,13 +79,15 @@ def visit_votes(
     consume: Callable[[IntArray, list[Outcome]], None],
     *,
     probabilities: bool = False,
+    radius: float | None = None,
     threads: int | None = None,
 ) -> None:
     """Call `consume(queries, outcomes)` for batches of queries, on the worker threads.
 
-    There is an outcome for each electorate. If any rule has no k, every row is measured.
+    There is an outcome for each electorate. With a `radius`, the rows within it are on offer.
+    Otherwise, if any rule has no k, every row is measured.
     """
-    poll = _Poll(index, Q, rules, probabilities)
+    poll = _Poll(index, Q, rules, probabilities, radius)
 
     def on_neighbourhoods(found: Neighbourhoods) -> None:
         consume(found.queries, [poll.count_nearest(each, found) for each in electorates])
@@ -85,7 +95,9 @@ def visit_votes(
     def on_keys(queries: IntArray, keys: FloatArray) -> None:
         consume(queries, [poll.count_all(each, queries, keys) for each in electorates])
 
-    if any(rule.k is None for rule in rules) and poll.reach == poll.n_voters:
+    if radius is not None:
+        index.visit(Q, on_neighbourhoods, radius=radius, threads=threads)
+    elif any(rule.k is None for rule in rules) and poll.reach == poll.n_voters:
         index.visit_all(Q, on_keys, threads=threads)
     else:
         index.visit(Q, on_neighbourhoods, k=poll.reach, threads=threads)
@@ -107,7 +119,12 @@ class _Poll:
     """What the batches of one search have in common."""
 
     def __init__(
-        self, index: Index, Q: Array | None, rules: Sequence[Rule], probabilities: bool
+        self,
+        index: Index,
+        Q: Array | None,
+        rules: Sequence[Rule],
+        probabilities: bool,
+        radius: float | None,
     ) -> None:
         self.index, self.Q, self.rules, self.probabilities = index, Q, rules, probabilities
         self.leave_out = Q is None
@@ -115,6 +132,7 @@ class _Poll:
         if not self.n_voters:
             raise InputError("Leaving out the only training row leaves no voter. Add rows.")
         self.series = into_series(rules)
+        self.edge = radius if any(rule.weights in KERNELS for rule in rules) else None
         self.reach = max(rule.reach(self.n_voters) for rule in rules)
         self.is_random = any(series.rule.tie_break == "random" for series in self.series)
         self.own_points = index.points() if self.is_random and Q is None else None
@@ -126,6 +144,8 @@ class _Poll:
                 ballots = electorate.ballots(
                     found, self.index.n_columns, leave_out=self.leave_out, singly=singly
                 )
+                if self.edge is not None:
+                    ballots = ballots.with_edge(self.edge)
                 self._count(outcome, electorate, found.queries, ballots, series)
         return outcome
 
@@ -163,7 +183,7 @@ class _Poll:
     ) -> None:
         rows = None if self.own_points is None else self.own_points[queries]
         if self.is_random and self.Q is not None:
-            rows = self.index.metric.points(self.Q[queries])
+            rows = self.index.as_points(self.Q[queries])
         if self.leave_out:
             own = electorate.choices[queries]
             count_into(outcome, ballots, series, electorate.class_counts, rows, own)

@@ -29,7 +29,7 @@ TIE_BREAKS = {
     "random": tally.RANDOM,
     "lowest": tally.LOWEST,
 }
-_KERNELS = ("triangular", "epanechnikov", "gaussian")
+KERNELS = ("triangular", "epanechnikov", "gaussian")
 
 
 class Rule(NamedTuple):
@@ -46,7 +46,7 @@ class Rule(NamedTuple):
         """How many of `n_rows` rows a search must find: kernels look one past the k."""
         if self.k is None:
             return n_rows
-        return self.k + 1 if self.weights in _KERNELS and self.k < n_rows else self.k
+        return self.k + 1 if self.weights in KERNELS and self.k < n_rows else self.k
 
     def weighting(self, power: float, n_columns: int) -> Weighting:
         """The weighting as kernels take it. A callable is applied before they run."""
