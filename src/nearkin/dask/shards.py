@@ -56,7 +56,7 @@ def rows_from(first: int) -> Iterator[None]:
 
 def as_points(chunk: Any, first: int, what: str, plan: Plan) -> Array:
     """Checked rows, laid out as the metric measures them: once, and not at every shard."""
-    rows = checks.as_rows(chunk, what)
+    rows: Array = checks.as_rows(chunk, what)
     with rows_from(first):
         checks.check_values(rows, what, plan.threads, plan.metric.allows_nan)
     return rows if plan.metric.embed is None else plan.metric.points(rows)
@@ -66,13 +66,6 @@ def extremes_of(rows: Array) -> Array:
     """Two rows that span zero and each column's finite values."""
     finite = np.isfinite(rows)
     return np.stack([pick(rows, axis=0, initial=0, where=finite) for pick in (np.min, np.max)])
-
-
-class _KeyMetric(Metric):
-    """Measures points, gives keys for distances, and does not adapt to any one shard's rows."""
-
-    def fitted(self, rows: Array, magnitude: float) -> Metric:
-        return self
 
 
 class Shard:
@@ -94,7 +87,7 @@ class Shard:
         self.electorates: list[Electorate] = []
         if self.n_voters:
             voters = slice(None) if self._voters is None else self._voters
-            metric = replace(_KeyMetric(**vars(plan.metric)), embed=None, power=1.0)
+            metric = replace(plan.metric, embed=None, power=1.0)
             self.index = Index(points[voters], metric, plan.threads)
             self._enrol(self.choices[voters], None if weights is None else weights[voters])
 

@@ -74,7 +74,7 @@ class KNNImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
         rule, metric = self._rule(), self._metric()
         values = self._with_nan(self._as_rows(X, reset=True), "training data")
         check_k(rule.k or 1, len(values), leave_out=False)
-        self._donors = Donors(values, metric, self.n_jobs)
+        self._donors = Donors(values, metric, threads=self.n_jobs)
         self.indicator_ = None
         if self.add_indicator:
             indicator = MissingIndicator(error_on_new=False).set_output(transform="default")

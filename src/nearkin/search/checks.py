@@ -22,7 +22,7 @@ def row_chunks(rows: Array) -> list[slice]:
     return [slice(start, start + step) for start in range(0, len(rows), step)]
 
 
-def as_rows(data: Any, what: str, are_distances: bool) -> Rows:
+def as_rows(data: Any, what: str, are_distances: bool = False) -> Rows:
     """A numeric array, or a CSR array in which no cell is stored twice."""
     rows: Rows = data if is_sparse(data) else np.asarray(data)
     if rows.ndim != 2:

@@ -1,6 +1,6 @@
 """Filling gaps: each is voted on by the nearest rows that have a value in its column."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -19,26 +19,31 @@ _FARTHEST = np.finfo(np.float64).max  # Rows that cannot be compared are infinit
 class Donors:
     """Training rows, with NaN for a gap, whose values fill the gaps in other rows.
 
-    The last `metric.categories` columns hold class numbers, and are filled with the winner of the
-    vote. The others are filled with its mean.
+    The columns in `discrete` get the value that wins the vote, and the others get its mean.
     """
 
-    def __init__(self, values: FloatArray, metric: Metric, threads: int | None = None) -> None:
+    def __init__(
+        self,
+        values: FloatArray,
+        metric: Metric,
+        discrete: Iterable[int] = (),
+        threads: int | None = None,
+    ) -> None:
         self._index = Index(values, metric, threads)
         self._values = self._index.points()
         present = ~np.isnan(self._values)
         self.has_values: BoolArray = present.any(axis=0)
         self._rosters = as_rosters(present.T)
-        self._n_numbers = self._index.n_columns - metric.categories
-        self._class_counts = {
-            column: np.bincount(self._values[present[:, column], column].astype(np.int64))
-            for column in range(self._n_numbers, self._index.n_columns)
+        self._classes = {
+            column: np.unique(self._values[present[:, column], column], return_counts=True)
+            for column in discrete
+            if self.has_values[column]
         }
         # For a row that shares no column with any donor: the mean, or the commonest class.
         shares = np.where(present, self._values, 0) / np.maximum(present.sum(axis=0), 1)
         self._defaults = shares.sum(axis=0)
-        for column, counts in self._class_counts.items():
-            self._defaults[column] = counts.argmax() if len(counts) else 0
+        for column, (classes, counts) in self._classes.items():
+            self._defaults[column] = classes[counts.argmax()]
 
     def fill(
         self,
@@ -79,9 +84,9 @@ class Donors:
             offsets, keys, rows, ones, np.ones(len(rows)), choices, 1.0, self._index.n_columns
         )
         votes: FloatArray = count(ballots, [rule]).values[0, :, 0]
-        for column in np.unique(columns[columns >= self._n_numbers]):
-            own = ballots.keep(entry_columns == column)
-            own = own._replace(choices=own.choices[:, 0].astype(np.int64))
-            winners = count(own, [rule], self._class_counts[column]).winners[0]
-            votes[columns == column] = winners[columns == column]
+        for column in self._classes.keys() & set(columns.tolist()):
+            own, (classes, counts) = ballots.keep(entry_columns == column), self._classes[column]
+            own = own._replace(choices=np.searchsorted(classes, own.choices[:, 0]))
+            winners = count(own, [rule], counts).winners[0]
+            votes[columns == column] = classes[winners[columns == column]]
         return votes

@@ -16,7 +16,13 @@ _EPSILON = float(np.finfo(np.float64).eps)
 
 def fit_metric(metric: Metric, rows: Rows, magnitude: float) -> Metric:
     """The metric for training rows whose largest value has the given size."""
+    if metric.is_fitted:
+        return metric
     _check_shape(metric, rows)
+    return replace(_adapted(metric, rows, magnitude), is_fitted=True)
+
+
+def _adapted(metric: Metric, rows: Rows, magnitude: float) -> Metric:
     if metric.name == "seuclidean":
         return _standardised(metric, rows)
     if metric.learns:

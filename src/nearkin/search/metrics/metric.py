@@ -37,6 +37,7 @@ class Metric:
     pairwise: Callable[[Rows, Rows], FloatArray] | None = None  # a function's
     is_serial: bool = False  # Users' code is called on their own thread alone.
     allows_nan: bool = False
+    is_fitted: bool = False  # An index takes it as it is.
 
     def points(self, rows: Rows) -> Rows:
         """The rows as the kernels measure them, in a new array."""
