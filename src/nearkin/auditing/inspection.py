@@ -32,7 +32,7 @@ _FEWEST_PLAYERS = 100
 _SUSPECT_SHARE = 0.8  # of the neighbours, with another label
 _SUSPECT_SPREADS = 3.0
 _ISOLATION_RANK = 3  # so that a pair of stray rows cannot hide each other
-_LEAST_ISOLATION = 0.5  # standard deviations: the thinning edge of a cloud is not isolated
+_LEAST_ISOLATION = 1.0  # standard deviation: the thinning edge of a cloud is not isolated
 
 
 def audit(
