@@ -11,7 +11,7 @@ from nearkin.arrays import FloatArray
 from nearkin.auditing.report import Audit
 from nearkin.auditing.shapley import shapley_values
 from nearkin.auto import Options
-from nearkin.auto.choosing import choose, panel_of
+from nearkin.auto.choosing import choose
 from nearkin.auto.drafting import draft
 from nearkin.auto.examples import Examples, arrange
 from nearkin.auto.fitting import usable_columns
@@ -93,7 +93,8 @@ def audit_table(
         progress(done, 2 * n_rows)
 
     space = choose(examples, options, lambda: advance(n_rows // 4), None)[0].space
-    panel = panel_of(examples, space.place(examples.values), space.p, np.arange(n_rows), None)
+    points = space.place(examples.values)
+    panel = Panel(points, space.p, examples.answers, examples.n_classes, examples.weights)
     if examples.classes is None:
         ranking, mislabelled = _judge_numbers(rows, examples, panel, k)
     else:
