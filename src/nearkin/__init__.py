@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from nearkin.estimators.splitter import StratifiedFolds as StratifiedFolds
     from nearkin.estimators.tuning import KNeighborsSearchCV as KNeighborsSearchCV
     from nearkin.estimators.unsupervised import NearestNeighbors as NearestNeighbors
+    from nearkin.explorer import explore as explore
     from nearkin.model.fitted import load as load
     from nearkin.tables.reading import read_table as read_table
 
@@ -47,6 +48,7 @@ _HOMES = {
     "load": "nearkin.model.fitted",
     "kneighbors_graph": "nearkin.estimators.graphs",
     "radius_neighbors_graph": "nearkin.estimators.graphs",
+    "explore": "nearkin.explorer",
     "rank_columns": "nearkin.auto",
     "read_table": "nearkin.tables.reading",
 }
@@ -54,6 +56,8 @@ __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> object:
+    if name in ("classroom", "plots"):
+        return import_module(f"nearkin.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'nearkin' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)

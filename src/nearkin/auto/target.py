@@ -53,7 +53,7 @@ def read_target(
     classes, answers = None, cells.gather(rows).to_numpy()
     factors: FloatArray = np.ones(len(rows))
     if task == "classification":
-        classes, answers = _number_classes(cells.gather(rows))
+        classes, answers = number_classes(cells.gather(rows))
         factors = _class_weights(classes, answers, sample[rows], class_weight)[answers]
         kept = factors > 0
         rows, answers, factors = rows[kept], answers[kept], factors[kept]
@@ -70,7 +70,7 @@ def read_target(
     return Target(rows, classes, answers, sample[rows], sample[rows] * factors)
 
 
-def _number_classes(cells: pl.Series) -> tuple[Array, IntArray]:
+def number_classes(cells: pl.Series) -> tuple[Array, IntArray]:
     if not (cells.dtype.is_numeric() or cells.dtype == pl.Boolean):
         cells = cells.cast(pl.String)
     return cells.unique().sort().to_numpy(), cells.rank("dense").to_numpy().astype(np.int64) - 1

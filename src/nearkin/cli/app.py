@@ -26,6 +26,8 @@ COMMANDS = (
     "neighbors",
     "tune",
     "audit",
+    "plot",
+    "explore",
 )
 
 EXAMPLES = """

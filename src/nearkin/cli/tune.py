@@ -8,6 +8,7 @@ from typer import BadParameter, Option
 
 from nearkin.cli import options, terminal
 from nearkin.cli.options import Json, Scoring, TableArgument
+from nearkin.cli.plot import check_picture
 from nearkin.cli.terminal import facts, grid, plain, score_text
 from nearkin.tables.options import ReadOptions, Roles
 from nearkin.tables.wording import counted
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 EXAMPLES = """
 nearkin tune example:wine
-nearkin tune example:wine --k 0:20 --p 1,2,inf --scale none,standard --cv 3
+nearkin tune example:wine --k 0:20 --p 1,2,inf --scale none,standard --cv 3 --plot k.png
 """
 
 _BEST_SHOWN = 10
@@ -36,11 +37,19 @@ def tune(
     weights: Annotated[str, Option(metavar="LIST", help=", ".join(options.WEIGHTS))] = "uniform",
     cv: Annotated[str, Option(metavar="N", help="How many folds, or loo for leave-one-out.")] = "5",
     scoring: Scoring = None,
+    plot: Annotated[
+        str | None, Option(metavar="FILE", help="Draw the scores against k: .png, .svg or .pdf.")
+    ] = None,
+    per_fold: Annotated[
+        bool, Option("--per-fold", metavar=" ", help="Draw each fold, not their spread.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Compare settings of plain kNN by cross-validation."""
     lists = options.parse_ks(k), options.parse_ps(p), options.parse_scales(scale)
     weightings, folds = options.parse_weights(weights), _parse_folds(cv)
+    if plot is not None:
+        check_picture(plot, table)
     from nearkin.auto import Options
     from nearkin.auto.dataset import read_labelled
     from nearkin.auto.tuning import Grid, compare_settings
@@ -59,6 +68,10 @@ def tune(
         )
     if dropped := tuning.dropped_ks:
         terminal.notice(f"Dropped k = {min(dropped)} and above: a fold has too few training rows.")
+    if plot is not None:
+        from nearkin.plots import curves, save
+
+        save(curves.draw_tuning(tuning, per_fold), plot)
     ignored = {**data.set_aside, **tuning.ignored}
     if as_json:
         report = {"rows": tuning.rows, "task": data.task, "target": data.target.name}

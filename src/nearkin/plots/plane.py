@@ -1,0 +1,119 @@
+"""The engine's answers over one or two columns, in those columns' own units."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nearkin.arrays import Array, FloatArray, IntArray
+from nearkin.auto import SCALES
+from nearkin.auto.drafting import number_line
+from nearkin.errors import InputError
+from nearkin.plots.geometry import Cells, Window, unit_ball, voronoi_cells
+from nearkin.plots.rows import Rows
+from nearkin.search import Index, resolve_metric
+from nearkin.selection.curves import score_rules
+from nearkin.tables.encoding import Column, Embedding
+from nearkin.voting import Electorate, Rule, make_rule, vote, vote_shares
+
+_DAY = 86_400
+
+
+def rule_for(n_neighbors: Any, weights: Any = "uniform", **others: Any) -> Rule:
+    """The rule for a k as people type it: 0 is the softmax vote of all rows."""
+    return make_rule(n_neighbors, "softmax" if n_neighbors == 0 else weights, **others)
+
+
+class Verdict(NamedTuple):
+    """How one query was answered."""
+
+    answer: float
+    """A class's number, or the mean."""
+    rows: IntArray
+    """The rows that had a say, nearest first."""
+    weights: FloatArray
+    ball: FloatArray
+    """The outline through the farthest of them. It is empty if all rows vote, or if p is 0."""
+
+
+class Plane:
+    """Training rows, scaled and indexed for each order p that is asked for."""
+
+    def __init__(self, rows: Rows, scale: str | None = None) -> None:
+        self.rows = rows
+        if scale not in SCALES:
+            raise InputError(f"scale must be one of {', '.join(map(repr, SCALES))}; not {scale!r}.")
+        self._scalings = [
+            _scaling(column, values, scale)
+            for column, values in zip(rows.columns, rows.values.T, strict=True)
+        ]
+        self._points = self._place(rows.values)
+        self._voters: dict[float, tuple[Index, Electorate]] = {}
+
+    def predict(self, values: FloatArray, p: float, rule: Rule) -> Array:
+        """The class's number, or the mean, for each row of values."""
+        return np.asarray(self._answers(self._place(values), p, [rule])[0])
+
+    def regions(self, xs: FloatArray, ys: FloatArray, p: float, rules: Sequence[Rule]) -> Array:
+        """The prediction at each x and y under each rule: rules x ys x xs, from one search."""
+        mesh = np.empty((len(ys), len(xs), 2))
+        mesh[..., 0], mesh[..., 1] = self._scalings[0].place(xs).T, self._scalings[1].place(ys)
+        return self._answers(mesh.reshape(-1, 2), p, rules).reshape(-1, len(ys), len(xs))
+
+    def scores(self, p: float, rules: Sequence[Rule], test: Rows | None = None) -> FloatArray:
+        """Each rule's accuracy or R² on the test rows, or else by leave-one-out."""
+        held_out = None if test is None else (self._place(test.values), test.truth)
+        return score_rules(*self._voters_for(p), rules, held_out)
+
+    def verdict(self, query: FloatArray, p: float, rule: Rule) -> Verdict:
+        point = self._place(query[None])
+        ballots = vote_shares(*self._voters_for(p), point, rule)
+        ball = np.empty((0, len(query)))
+        if rule.k is not None and p > 0:
+            shape = unit_ball(p) if len(query) == 2 else np.array([[-1.0], [1.0]])
+            with np.errstate(over="ignore", invalid="ignore"):  # A tiny p makes a vast radius.
+                ball = self._unplace(point + ballots.distances[-1].clip(max=1e300) * shape)
+        return Verdict(self._answers(point, p, [rule])[0, 0], ballots.rows, ballots.weights, ball)
+
+    def cells(self, window: Window, rows: IntArray | None = None) -> Cells:
+        """The Euclidean Voronoi cells of the scaled points."""
+        scaled = Window(*self._place(window.corners[::2]).T.ravel())
+        cells = voronoi_cells(self._points, scaled, rows)
+        if any(len(scaling.knots) > 2 for scaling in self._scalings):
+            cells = cells.subdivided(8)
+        return cells._replace(corners=self._unplace(cells.corners))
+
+    def _answers(self, points: FloatArray, p: float, rules: Sequence[Rule]) -> Array:
+        outcome = vote(*self._voters_for(p), points, rules)
+        return outcome.winners if self.rows.classes else outcome.values[..., 0]
+
+    def _voters_for(self, p: float) -> tuple[Index, Electorate]:
+        if p not in self._voters:
+            index, truth = Index(self._points, resolve_metric(p=p)), self.rows.truth
+            if classes := self.rows.classes:
+                electorate = Electorate.of_classes(truth, len(classes), leaders=index.leaders)
+            else:
+                electorate = Electorate.of_numbers(truth, leaders=index.leaders)
+            self._voters[p] = index, electorate
+        return self._voters[p]
+
+    def _place(self, values: FloatArray) -> FloatArray:
+        return np.hstack([s.place(v) for s, v in zip(self._scalings, values.T, strict=True)])
+
+    def _unplace(self, points: FloatArray) -> FloatArray:
+        pairs = zip(self._scalings, points.T, strict=True)
+        return np.hstack([_inverse(scaling).place(line) for scaling, line in pairs])
+
+
+def _scaling(column: Column, values: FloatArray, scale: str | None) -> Embedding:
+    """The column's scale, as a table model has it."""
+    unit = _DAY if column.kind == "date" else 1
+    if values.min() < values.max() and (scale is not None or unit != 1):
+        return number_line(0, values, scale, unit)
+    # Dividing and multiplying by a power of two changes no value.
+    knots = np.array([0, np.ldexp(0.5, np.frexp(abs(values).max())[1])])
+    return Embedding(0, knots, knots[:, None], np.zeros(1))
+
+
+def _inverse(scaling: Embedding) -> Embedding:
+    return Embedding(0, scaling.points[:, 0], scaling.knots[:, None], np.zeros(1))
