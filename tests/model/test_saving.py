@@ -5,6 +5,7 @@ import subprocess
 import sys
 import zipfile
 from contextlib import suppress
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -133,9 +134,17 @@ def test_ids_keep_their_type_and_unused_columns_are_not_stored(ids, path):
 def test_a_function_is_not_saved_and_the_old_file_stays(path):
     path.write_text("old")
     model = AutoKNNClassifier(weights=np.ones_like, **QUICK).fit(POINTS, [0, 1] * 6)
-    with pytest.raises(InputError, match="holds no code"):
+    with pytest.raises(InputError, match="has no code"):
         model.save(path)
     assert path.read_text() == "old"
+
+
+@pytest.mark.parametrize("labels", [[b"one", b"two"], [date(2020, 1, 1), date(2021, 1, 1)]])
+def test_labels_that_a_file_cannot_hold_are_predicted_but_not_saved(labels, path):
+    model = AutoKNNClassifier(weights="distance", **QUICK).fit(POINTS, labels * 6)
+    assert model.predict(POINTS).tolist() == labels * 6
+    with pytest.raises(InputError, match="labels that are text or numbers"):
+        model.save(path)
 
 
 def test_loading_and_predicting_import_no_heavy_library():

@@ -72,7 +72,9 @@ class _AutoKNN(Fitted, BaseEstimator):  # type: ignore[misc]
                 progress=progress,
             )
         if model.classes is not None:
-            model = replace(model, classes=model.classes.astype(targets.dtype))
+            classes = model.classes.astype(targets.dtype)
+            classes[model.answers] = targets[model.row_numbers]  # Dates and bytes went in as text.
+            model = replace(model, classes=classes)
         self.model_ = model
         self.n_features_in_ = table.width
         if has_names(X):

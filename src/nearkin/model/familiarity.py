@@ -29,10 +29,8 @@ def find_unfamiliar(model: TableModel, queries: FloatArray, remote: FloatArray) 
         else:
             margin = _RANGE_MARGIN * (high - low or abs(high))
             unfamiliar |= (values < low - margin) | (values > high + margin)
-    n_columns = len(model.columns)
     usual_gaps = np.searchsorted(np.cumsum(model.extent.gaps), _USUAL * len(model.values))
-    tolerated = min(max(int(usual_gaps), n_columns // 2), n_columns - 1)
-    return unfamiliar | (unknown > tolerated)
+    return unfamiliar | (unknown > max(int(usual_gaps), len(model.columns) // 2))
 
 
 def remoteness(model: TableModel, distances: FloatArray) -> FloatArray:

@@ -14,6 +14,7 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 import numpy as np
 
 from nearkin.arrays import Array, FloatArray, IntArray
+from nearkin.errors import InputError
 
 POOLS = {"float64": np.dtype("<f8"), "int64": np.dtype("<i8")}
 """The elements of all arrays of these types are kept in one flat array a type."""
@@ -48,7 +49,10 @@ def to_plain(record: Any) -> tuple[Any, dict[str, Array]]:
             return {name: plain(getattr(value, name)) for name in fields}
         if isinstance(value, tuple | list):
             return [plain(item) for item in value]
-        raise TypeError(f"it holds {value!r}, which is not plain data")
+        raise InputError(
+            f"A model file cannot hold {value!r}: it has no code or Python objects. Fit the model "
+            "with labels that are text or numbers, and a weighting that has a name."
+        )
 
     return plain(record), {name: np.concatenate(parts[name], dtype=POOLS[name]) for name in POOLS}
 

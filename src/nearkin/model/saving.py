@@ -36,11 +36,6 @@ _USE_MORE_MEMORY = "Use a larger machine, or fit on fewer rows."
 
 def save_model(model: TableModel, path: str | os.PathLike[str]) -> None:
     """Write a model, whole or not at all. The same model always gives the same bytes."""
-    if any(callable(voter.method.rule.weights) for voter in model.voters):
-        raise InputError(
-            "A model whose weights are a function cannot be saved, as a model file holds no code. "
-            'Fit it with a named weighting, such as "distance".'
-        )
     plain, pools = to_plain(model)
     manifest = {"format": _FORMAT, "version": FORMAT_VERSION, "model": plain}
     content = io.BytesIO()
