@@ -64,7 +64,10 @@ def test_shuffling_rows_and_renaming_classes_changes_nothing(classifier, regress
 
 
 def test_contributions_reproduce_predictions(classifier, regressor):
-    for model, answers in (classifier, np.eye(3)[classifier.answers]), (regressor, PRICE.to_numpy()):
+    for model, answers in (
+        (classifier, np.eye(3)[classifier.answers]),
+        (regressor, PRICE.to_numpy()),
+    ):
         offsets, rows, weights = model.contributions(model.read(Q))
         terms = weights[:, None] * answers[rows].reshape(len(rows), -1)
         expected = model.consult(model.read(Q)).values
@@ -217,7 +220,7 @@ def test_a_time_series_is_scored_on_its_future():
 
 
 def test_large_tables_are_sampled_and_report_progress(monkeypatch):
-    monkeypatch.setattr(choosing, "_MOST_LEARNING_ROWS", 100)
+    monkeypatch.setattr(choosing, "MOST_LEARNING_ROWS", 100)
     monkeypatch.setattr(choosing, "_MOST_ROWS", 200)
     calls = []
     model = fit_model(X, PRICE, progress=lambda *call: calls.append(call))

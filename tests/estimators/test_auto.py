@@ -6,7 +6,7 @@ import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
 from nearkin import AutoKNNClassifier, AutoKNNRegressor, InputError
-from nearkin.auto import honesty, learning, progress
+from nearkin.auto import choosing, honesty, learning, progress
 
 rng = np.random.default_rng(0)
 X = pd.DataFrame({"size": rng.normal(size=60), "town": rng.choice(["Ayr", "Bath"], 60)})
@@ -17,6 +17,8 @@ y = pd.Series(np.where(X["size"] > 0, "big", "small"), name="kind")
 def hasty(monkeypatch):
     """Less learning and fewer folds, for tests of conventions."""
     monkeypatch.setattr(learning, "_STEPS", 2)
+    monkeypatch.setattr(choosing, "MOST_LEARNING_ROWS", 8)
+    monkeypatch.setattr(choosing, "_ABSENT_SHARE", 1)
     monkeypatch.setattr(honesty, "_ENOUGH_ROWS", 1)
     monkeypatch.setattr(honesty, "_ABSENT_SHARE", 1)
     monkeypatch.setattr(honesty, "_RESAMPLES", 2)

@@ -8,7 +8,9 @@ def vote_error(points, p, neighbours, answers, weights):
     total = 0.0
     for query, rows in enumerate(neighbours):
         pulls = weights[rows] * np.exp(-np.linalg.norm(points[rows] - points[query], p, axis=1))
-        total += weights[query] * np.sum((pulls @ answers[rows] / pulls.sum() - answers[query]) ** 2)
+        total += weights[query] * np.sum(
+            (pulls @ answers[rows] / pulls.sum() - answers[query]) ** 2
+        )
     return total
 
 

@@ -123,7 +123,9 @@ def test_useless_columns_are_left_out_with_a_reason():
     assert [column.name for column in columns] == ["year", "paid", "ticked"]
     assert ignored == {
         **dict.fromkeys(["number", "CustomerId", "code"], "identifier"),
-        **{"remark": "free text", "same": "constant", "none": "empty"},
+        "remark": "free text",
+        "same": "constant",
+        "none": "empty",
     }
     assert describe_columns(as_frame(table), keep=["number"])[0][0].name == "number"
     assert len(encoded({"x": np.arange(n)})[0]) == 1
@@ -162,7 +164,9 @@ def test_equal_rows_are_mixed_to_equal_points():
     assert (points == space.place(values[:1])).all()
 
 
-@pytest.mark.parametrize(("p", "shares"), [(1, [3, 4]), (2, [9, 16]), (0, [1, 1]), (np.inf, [0, 1])])
+@pytest.mark.parametrize(
+    ("p", "shares"), [(1, [3, 4]), (2, [9, 16]), (0, [1, 1]), (np.inf, [0, 1])]
+)
 def test_column_shares_split_the_distance(p, shares):
     lines = tuple(Embedding(at, np.arange(2.0), np.eye(2)[:, 1:], np.zeros(1)) for at in range(2))
     found = Space(lines, p).column_shares(np.zeros(2), np.array([[3.0, -4], [0, 0]]))

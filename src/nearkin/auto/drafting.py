@@ -12,11 +12,13 @@ import numpy as np
 
 from nearkin.arrays import FloatArray, IntArray
 from nearkin.auto.examples import Examples
+from nearkin.auto.screening import by_rank, deviations
 from nearkin.kernels.auto.gradient import Answers
 from nearkin.tables.encoding import UNSEEN, Embedding
 
 _QUANTILES = 32
-_MOST_AXES = 16  # for the levels of one category
+_BINS = 6
+MOST_AXES = 16  # for the levels of one category
 _EFFECT_AXES = 3
 _EFFECT_FOLDS = 10
 _ROWS_FOR_EFFECT = 8
@@ -33,6 +35,8 @@ class Draft(NamedTuple):
 
     embedding: Embedding
     points: FloatArray
+    bins: IntArray
+    """The examples in groups that lie together, for a first look at the embedding's worth."""
 
 
 def draft(
@@ -51,7 +55,12 @@ def draft(
             embeddings = [number_line(at, values, scale, _DAY if column.kind == "date" else 1)]
         if learns and column.kind == "date":
             embeddings += _cycles(at, values)
-        drafts += [Draft(embedding, embedding.place(values)) for embedding in embeddings]
+        for embedding in embeddings:
+            turned = values % embedding.period if embedding.period else values
+            n_bins = (
+                len(values) if column.kind == "category" else _BINS * (1 + bool(embedding.period))
+            )
+            drafts.append(Draft(embedding, embedding.place(values), by_rank(turned, n_bins)))
         if learns and column.kind == "category":
             drafts += _effects(at, values, len(column.levels), answers)
     return drafts
@@ -133,11 +142,11 @@ def _levels(column: int, values: FloatArray, n_levels: int) -> Embedding:
     seen = np.unique(_codes(values, n_levels))
     if len(seen) <= 2:
         corners = np.array([[-1.0], [1.0]])[: len(seen)]
-    elif len(seen) <= _MOST_AXES:
+    elif len(seen) <= MOST_AXES:
         corners = np.eye(len(seen))
     else:  # Random corners of a cube are nearly equally far apart, in few coordinates.
-        signs = np.random.default_rng(column).choice([-1, 1], (len(seen), _MOST_AXES))
-        corners = signs * 2 / _MOST_AXES
+        signs = np.random.default_rng(column).choice([-1, 1], (len(seen), MOST_AXES))
+        corners = signs * 2 / MOST_AXES
     table = np.zeros((n_levels + 2, corners.shape[1]))
     table[seen] = corners
     return _lookup(column, table)
@@ -152,13 +161,10 @@ def _effects(column: int, values: FloatArray, n_levels: int, answers: Answers) -
     # Only common levels get a line in the tables below; the rest share line 0, which stays 0.
     lines = np.where(is_common, np.cumsum(is_common), 0)
     codes, size, n_slots = lines[codes], int(lines.max()) + 1, int(answers.slots.max()) + 1
-    amounts = answers.amounts * answers.weights
-    mean = np.bincount(answers.slots, amounts) / len(codes)
 
     def effects(counted: FloatArray) -> FloatArray:
-        sums = np.bincount(codes * n_slots + answers.slots, amounts * counted, size * n_slots)
-        rows = np.bincount(codes, answers.weights * counted, size)[:, None]
-        table = (sums.reshape(size, n_slots) - rows * mean) / (rows + _EFFECT_PRIOR)
+        sums, sizes = deviations(codes, answers._replace(weights=answers.weights * counted), size)
+        table = sums / (sizes[:, None] + _EFFECT_PRIOR)
         table[0] = 0
         return table
 
@@ -173,4 +179,4 @@ def _effects(column: int, values: FloatArray, n_levels: int, answers: Answers) -
     folds = np.arange(len(codes)) * _EFFECT_FOLDS // len(codes)
     for fold in range(_EFFECT_FOLDS):
         points[folds == fold] = (effects((folds != fold) + 0.0) @ axes)[codes[folds == fold]]
-    yield Draft(_lookup(column, (table @ axes)[lines]), points)
+    yield Draft(_lookup(column, (table @ axes)[lines]), points, codes)

@@ -6,6 +6,7 @@ shuffled or the classes renamed, and any run holds each class in its due proport
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -17,6 +18,8 @@ from nearkin.kernels.auto.gradient import Answers
 from nearkin.kernels.voting.tally import draw_lots
 from nearkin.tables.encoding import Column
 
+_MOST_SPLITS = 100
+
 
 class Split(NamedTuple):
     train: IntArray
@@ -25,7 +28,7 @@ class Split(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """Rows to choose by. Settings are tried on `splits`, or by leave-one-out if there are none."""
+    """Rows to choose by. `splits` are the user's, if the rows are not independent."""
 
     columns: tuple[Column, ...]
     values: FloatArray
@@ -93,22 +96,29 @@ def arrange(
     return table.take(order), order
 
 
-def even_splits(n_rows: int, n_folds: int) -> list[Split]:
-    """Folds that are runs of the rows, and so stratified."""
+def even_splits(n_rows: int, n_folds: int, most: int | None = None) -> list[Split]:
+    """Folds that are runs of the rows, and so stratified: all, or the last `most`."""
     rows = np.arange(n_rows)
-    return [Split(np.delete(rows, test), test) for test in np.array_split(rows, n_folds)[::-1]]
+    tests = np.array_split(rows, n_folds)[::-1][:most]
+    return [Split(np.delete(rows, test), test) for test in tests]
+
+
+def spaced(splits: Sequence[Split], most: int) -> list[Split]:
+    """At most that many splits, evenly spread and including the last."""
+    return list(splits[:: -len(splits) // most])
 
 
 def read_splits(
     cv: Any, X: Any, y: Any, groups: Any, origins: IntArray, n_rows: int
 ) -> Sequence[Split]:
     """The user's splits, over examples that came from the rows `origins` of the table X."""
+    # Weights cannot be learned anew for each row. The default folds come near to leaving one out.
     if cv is None or (isinstance(cv, str) and cv == "loo") or type(cv).__name__ == "LeaveOneOut":
         if groups is not None:
             raise InputError("groups needs a splitter that uses them, such as cv=GroupKFold().")
         return ()
     if isinstance(cv, int | np.integer) and 2 <= cv <= len(origins) and groups is None:
-        return even_splits(len(origins), int(cv))
+        return even_splits(len(origins), int(cv), _MOST_SPLITS)
     if isinstance(cv, str) or not (hasattr(cv, "split") or hasattr(cv, "__iter__")):
         raise InputError(
             f'cv must be None, "loo", a splitter, a list of splits or, without groups, a number of '
@@ -117,7 +127,7 @@ def read_splits(
     places = np.full(n_rows, -1)
     places[origins] = np.arange(len(origins))
     splits = []
-    for parts in cv.split(X, y, groups) if hasattr(cv, "split") else cv:
+    for parts in islice(cv.split(X, y, groups) if hasattr(cv, "split") else cv, _MOST_SPLITS):
         train, test = (np.sort(places[part][places[part] >= 0]) for part in parts)
         if len(train) > 1 and len(test):
             splits.append(Split(train, test))

@@ -1,27 +1,34 @@
 """From a table to a model."""
 
+import functools
 import itertools
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
+from threadpoolctl import ThreadpoolController
 
 from nearkin.arrays import FloatArray, IntArray
-from nearkin.auto.choosing import choose, recipes
+from nearkin.auto.choosing import choose
 from nearkin.auto.examples import Examples, Split, arrange, read_splits
 from nearkin.auto.honesty import held_out_splits, predict_held_out, score
 from nearkin.auto.options import Options, is_auto
 from nearkin.auto.ranking import find_suspects
+from nearkin.auto.spaces import recipes
 from nearkin.auto.target import read_target
 from nearkin.errors import InputError
 from nearkin.model import HeldOut, TableModel, Voter
 from nearkin.model.familiarity import isolation
+from nearkin.search.threads import run_jobs, thread_count
 from nearkin.tables.columns import as_text
 from nearkin.tables.encoding import Column, describe_columns, find_column, read_values
 from nearkin.tables.wording import listed, quoted
 from nearkin.voting import make_rule
+
+_SHORT_CHOICE_CELLS = 500_000
 
 
 def fit_model(
@@ -88,19 +95,32 @@ def _choose_and_test(
     """The voters chosen on all rows; the held-out rows, and what was found without them."""
     splits = held_out_splits(examples)
     steps, total = itertools.count(), (len(splits) + 1) * len(recipes(options))
+    turn = threading.Lock()
 
     def advance() -> None:
         if progress:
-            progress(next(steps), total)
+            with turn:
+                progress(next(steps), total)
 
-    def test(split: Split) -> tuple[FloatArray, FloatArray]:
-        voters = choose(examples.take(split.train), options, advance, None)
-        return predict_held_out(examples, split, voters, None)
+    # Short choices run side by side. Long ones take turns, which saves memory and heeds Ctrl-C.
+    cores = thread_count()
+    workers = min(cores, len(splits) + 1) if examples.values.size <= _SHORT_CHOICE_CELLS else 1
+    threads = cores // workers
+
+    def choose_without(split: Split | None) -> tuple[Voter, ...]:
+        return choose(examples.take(split.train) if split else examples, options, advance, threads)
 
     advance()
-    predictions, surroundings = map(np.concatenate, zip(*map(test, splits), strict=True))
-    tested = np.concatenate([split.test for split in splits])
-    return choose(examples, options, advance, None), tested, predictions, surroundings
+    with _blas().limit(limits=1):  # Its threads would only spin on matrices this small.
+        voters, *others = run_jobs(choose_without, [None, *splits], workers)
+    found = (predict_held_out(examples, *pair, None) for pair in zip(splits, others, strict=True))
+    predictions, surroundings = map(np.concatenate, zip(*found, strict=True))
+    return voters, np.concatenate([split.test for split in splits]), predictions, surroundings
+
+
+@functools.cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
 
 
 def _as_ids(cells: pl.Series) -> tuple[int | str, ...]:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from nearkin.arrays import FloatArray, IntArray
-from nearkin.auto.choosing import panel_of
-from nearkin.auto.examples import Examples, Split, even_splits
+from nearkin.auto.choosing import trials
+from nearkin.auto.examples import Examples, Split, even_splits, spaced
 from nearkin.auto.scoring import scores
 from nearkin.model import Score, Voter
 from nearkin.model.table_model import blend
@@ -16,7 +16,7 @@ _FOLDS = 4
 _ENOUGH_ROWS = 600
 _MOST_ROWS = 5_000
 _MOST_SPLITS = 10
-_ABSENT_SHARE = 0.05
+_ABSENT_SHARE = 1 / 12
 _RESAMPLES = 200
 _Z = 1.96
 
@@ -25,36 +25,27 @@ def held_out_splits(examples: Examples) -> list[Split]:
     """The user's splits, or as many folds as it takes to score enough rows."""
     n_rows = len(examples)
     if examples.splits:
-        spaced = examples.splits[:: -(-len(examples.splits) // _MOST_SPLITS)]
-        return [Split(train, test[-_MOST_ROWS:]) for train, test in spaced]
-    if n_rows > _FOLDS * _MOST_ROWS:
-        return [Split(np.arange(n_rows - _MOST_ROWS), np.arange(n_rows - _MOST_ROWS, n_rows))]
-    return even_splits(n_rows, min(_FOLDS, n_rows))[: -(-_ENOUGH_ROWS * _FOLDS // n_rows)]
+        splits = spaced(examples.splits, _MOST_SPLITS)
+    else:
+        n_folds = max(min(_FOLDS, n_rows), n_rows // _MOST_ROWS)
+        splits = even_splits(n_rows, n_folds, most=-(-_ENOUGH_ROWS * n_folds // n_rows))
+    return [Split(train, test[:_MOST_ROWS]) for train, test in splits]
 
 
 def predict_held_out(
     examples: Examples, split: Split, voters: Sequence[Voter], threads: int | None
 ) -> tuple[FloatArray, FloatArray]:
-    """Predict, and survey, a split's test rows with voters that were chosen on its training rows.
-
-    Unless the user's splitter forbids it, test rows also vote for each other, a part at a time,
-    so that the score is that of nearly as many voting rows as the model has.
-    """
-    parts = [split]
-    if not examples.splits:
-        n_parts = round(len(split.test) / len(examples) / _ABSENT_SHARE)
-        tests = np.array_split(split.test, np.clip(n_parts, 1, len(split.test)))
-        parts = [Split(np.delete(np.arange(len(examples)), test), test) for test in tests]
+    """Predict, and survey, a split's test rows with voters chosen on its training rows."""
     opinions, surroundings = [], []
     for voter in voters:
-        points, found = voter.space.place(examples.values), []
-        for train, test in parts:
-            panel = panel_of(examples, points, voter.space.p, train, threads)
-            values, _, around = panel.predict(points[test], [voter.method], voter is voters[0])
-            found.append(values[0])
-            surroundings.append(around)
-        opinions.append(np.concatenate(found))
-    return blend(voters, opinions), np.concatenate(surroundings[: len(parts)])
+        points, p = voter.space.place(examples.values), voter.space.p
+        found = [
+            panel.predict(queries, [voter.method], voter is voters[0])
+            for panel, queries in trials(examples, points, p, split, _ABSENT_SHARE, threads)
+        ]
+        opinions.append(np.concatenate([values[0] for values, _, _ in found]))
+        surroundings.append(np.concatenate([around for _, _, around in found]))
+    return blend(voters, opinions), surroundings[0]
 
 
 def score(examples: Examples, rows: IntArray, predictions: FloatArray, scoring: Any) -> Score:

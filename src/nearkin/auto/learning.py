@@ -2,8 +2,8 @@
 
 This is neighbourhood components analysis on the neighbour graph: minimise the squared error of a
 softmax vote among each row's nearest, by stochastic gradient descent, and find the nearest again
-now and then. A penalty holds the weights towards equal and the mixing towards none, with a force
-that does not grow with the table, so small tables learn little and large ones much.
+in each round. A penalty holds the weights towards their start and the mixing towards none, with a
+force that does not grow with the table, so small tables learn little and large ones much.
 """
 
 from typing import NamedTuple
@@ -12,16 +12,17 @@ import numpy as np
 
 from nearkin.arrays import Array, FloatArray, IntArray
 from nearkin.auto.examples import Examples
+from nearkin.auto.screening import variance
 from nearkin.kernels.auto.gradient import vote_gradient
 from nearkin.kernels.auto.padding import padded
 from nearkin.search import Index, resolve_metric
 
-_NEIGHBOURS = 48
-_ROUNDS = 3
-_STEPS = 30  # in a round, at the least
+_NEIGHBOURS = 32
+_ROWS_FOR_THIRD_ROUND = 1_500
+_STEPS = 20  # in a round, at the least
 _BATCH = 128
-_WEIGHT_PENALTY = 12.0
-_MIXING_PENALTY = 300.0
+_WEIGHT_PENALTY = 8.0
+_MIXING_PENALTY = 200.0
 _WEIGHT_RATE = 0.15
 _MIXING_RATE = 0.095
 
@@ -53,20 +54,25 @@ def learn(
     examples: Examples,
     points: FloatArray,
     owners: IntArray,
+    start: FloatArray,
     p: int,
     mixes: bool,
     threads: int | None,
 ) -> Lesson:
-    """`points` are the examples', and `owners` the embedding that each coordinate belongs to."""
+    """`points` are the examples', and `owners` the embedding that each coordinate belongs to.
+
+    `start` has each embedding's first factor, towards which the penalty holds it.
+    """
     n_rows, width = points.shape
-    centred = points - points.mean(axis=0)
+    if n_rows < 2:
+        return Lesson(start, np.eye(width) if mixes else None)
+    centred = (points - points.mean(axis=0)) * start[owners]
     unit = np.abs(centred).max() or 1.0
     cells = padded(centred / unit, np.float32)
     owners = np.pad(owners, (0, cells.shape[1] - width))
     answers = examples.neutral_answers()
     prediction = np.empty(answers.slots.max() + 1)
-    means = np.bincount(answers.slots, answers.amounts * answers.weights) / n_rows
-    variance = np.mean(answers.weights * answers.amounts**2) - np.sum(means**2)
+    baseline = variance(answers)
 
     # The logarithm of each embedding's weight, and last that of a factor common to all.
     logs = _Adam(np.zeros(owners.max() + 2), _WEIGHT_RATE)
@@ -77,8 +83,9 @@ def learn(
         weighted = cells * np.exp(logs.value[owners] + logs.value[-1]).astype(np.float32)
         return weighted, weighted @ mixing.value if mixes else weighted
 
-    steps, error = max(_STEPS, n_rows // _BATCH), variance
-    for step in range(_ROUNDS * steps if variance > 1e-12 else 0):
+    rounds = 2 if n_rows < _ROWS_FOR_THIRD_ROUND else 3
+    steps, error = max(_STEPS, n_rows // _BATCH), baseline
+    for step in range(rounds * steps if baseline > 1e-12 else 0):
         if step % steps == 0:
             queries, distances, neighbours = _graph(
                 examples, transformed()[1][:, :width], p, threads
@@ -95,17 +102,18 @@ def learn(
         )
         # What descends is the logarithm of the error, so that one penalty suits any noise level.
         error += (loss / len(batch) - error) * (0.1 if step else 1)
-        gain = float(1 / (len(batch) * (error + 0.02 * variance)))
-        pace = min(1, 2 * (1 - step / (_ROUNDS * steps)))
+        gain = float(1 / (len(batch) * (error + 0.02 * baseline)))
+        pace = min(1, 2 * (1 - step / (rounds * steps)))
         if mixes:
-            pull = 2 * _MIXING_PENALTY / n_rows * (mixing.value - identity)
+            pull = 2 * _MIXING_PENALTY * width**0.5 / n_rows * (mixing.value - identity)
             gradient, slopes = weighted.T @ slopes * gain + pull, slopes @ mixing.value.T
             mixing.descend(gradient, pace)
         gradient = np.bincount(owners, np.einsum("ij,ij->j", weighted, slopes)) * gain
-        pull = 2 * _WEIGHT_PENALTY / n_rows * logs.value[:-1]
+        # The pull slackens on a weight that has come far: a few columns may matter far more.
+        pull = 2 * _WEIGHT_PENALTY / n_rows * logs.value[:-1] / (1 + logs.value[:-1] ** 2)
         logs.descend(np.append(gradient + pull, gradient.sum()), pace)
 
-    factors = np.exp(logs.value[:-1] + logs.value[-1]) / unit
+    factors = start * np.exp(logs.value[:-1] + logs.value[-1]) / unit
     return Lesson(factors, mixing.value[:width, :width].astype(np.float64) if mixes else None)
 
 

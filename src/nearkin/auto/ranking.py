@@ -6,6 +6,7 @@ import numpy as np
 
 from nearkin.arrays import FloatArray, IntArray
 from nearkin.auto.examples import Examples, arrange
+from nearkin.auto.screening import by_rank
 from nearkin.auto.target import read_target
 from nearkin.errors import InputError
 from nearkin.kernels.auto.gradient import Answers
@@ -87,14 +88,12 @@ def find_suspects(examples: Examples) -> dict[str, float]:
     baseline = _error_by_bin(np.zeros(len(examples), np.int64), answers, examples.n_classes)
     if len(examples) < _ROWS_TO_SUSPECT or len(examples.columns) < 2 or baseline < 1e-12:
         return {}
-    errors = np.array(
-        [
-            _error_by_bin(
-                bins_of(examples, at, min(128, len(examples) // 5)), answers, examples.n_classes
-            )
-            for at in range(len(examples.columns))
-        ]
-    )
+    errors = np.empty(len(examples.columns))
+    for at, column in enumerate(examples.columns):
+        n_bins = len(examples) if column.kind == "category" else min(128, len(examples) // 5)
+        errors[at] = _error_by_bin(
+            by_rank(examples.values[:, at], n_bins), answers, examples.n_classes
+        )
     runner_up = np.partition(errors, 1)[1]
     limit = max(
         _GIVEAWAY_ERROR * baseline, min(_SUSPECT_ERROR * baseline, runner_up / _SUSPECT_LEAD)
@@ -104,16 +103,6 @@ def find_suspects(examples: Examples) -> dict[str, float]:
     }
 
 
-def bins_of(examples: Examples, at: int, n_bins: int) -> IntArray:
-    """Number a column's levels, or its values by rank in about equal bins. Gaps have their own."""
-    values = examples.values[:, at]
-    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
-    if examples.columns[at].kind == "category" or len(counts) <= n_bins:
-        return codes
-    middles = (np.cumsum(counts) - counts / 2) * n_bins / len(values)
-    return np.where(np.isnan(values), n_bins, middles.astype(np.int64)[codes])
-
-
 def _error_by_bin(bins: IntArray, answers: Answers, n_classes: int) -> float:
     """The error rate, or squared error, of predicting each row from the others in its bin."""
     slots, amounts, _ = answers
@@ -121,7 +110,7 @@ def _error_by_bin(bins: IntArray, answers: Answers, n_classes: int) -> float:
         others = np.bincount(bins)[bins] - 1
         means = (np.bincount(bins, amounts)[bins] - amounts) / np.maximum(others, 1)
         return float(np.mean((means - amounts) ** 2))
-    # A row is right if its class still leads its bin without it.
+    # A row counts as right if its class leads its bin, and has another row there.
     cells, counts = np.unique(bins * n_classes + slots, return_counts=True)
     order = np.lexsort((-counts, cells // n_classes))
     owners, counts = cells[order] // n_classes, counts[order]

@@ -8,7 +8,7 @@ import numpy as np
 from nearkin.arrays import Array, FloatArray, IntArray
 from nearkin.auto.examples import Examples
 from nearkin.errors import InputError
-from nearkin.selection.scores import find_scorer
+from nearkin.selection.scores import SCORERS, find_scorer
 from nearkin.voting import Outcome
 
 
@@ -34,6 +34,10 @@ def scores(scoring: Any, examples: Examples, rows: IntArray, predictions: FloatA
     if own := find_scorer(scoring, examples.n_classes):
         outcome = Outcome(predictions.argmax(axis=2), predictions)
         return own.score(truth if examples.n_classes else truth[:, None], outcome, weights)
+
+    if isinstance(scoring, str) and scoring in SCORERS:
+        task = f"{examples.n_classes} classes" if examples.n_classes else "a regression"
+        raise InputError(f"Cannot score {task} by {scoring!r}. Choose another scorer.")
 
     from sklearn.metrics import get_scorer, get_scorer_names
 

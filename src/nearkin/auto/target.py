@@ -12,6 +12,7 @@ from nearkin.tables.encoding import Column
 from nearkin.tables.wording import listed, quoted
 
 _MOST_NUMBERED_CLASSES = 20
+_MOST_CLASSES = 2_000
 
 
 class Target(NamedTuple):
@@ -73,7 +74,13 @@ def read_target(
 def number_classes(cells: pl.Series) -> tuple[Array, IntArray]:
     if not (cells.dtype.is_numeric() or cells.dtype == pl.Boolean):
         cells = cells.cast(pl.String)
-    return cells.unique().sort().to_numpy(), cells.rank("dense").to_numpy().astype(np.int64) - 1
+    classes = cells.unique().sort()
+    if len(classes) > _MOST_CLASSES:
+        raise InputError(
+            f"The target {quoted(cells.name)} has {len(classes):,} classes; the limit is "
+            f"{_MOST_CLASSES:,}. Choose another target or, if it is a quantity, a regression."
+        )
+    return classes.to_numpy(), cells.rank("dense").to_numpy().astype(np.int64) - 1
 
 
 def _class_weights(classes: Array, answers: IntArray, sample: FloatArray, given: Any) -> FloatArray:

@@ -111,7 +111,8 @@ class AutoKNNClassifier(ClassifierMixin, FittedClassifier, _AutoKNN):  # type: i
     scale : "auto", None, "standard", "minmax", "robust", "quantile" or "blended".
     feature_weights : "learned" for a weight a column; "auto" to let columns be mixed as well;
         None for equal weights; or a mapping from columns to factors, 1 if not named.
-    cv : how settings are tried: by leave-one-out (None), a number of folds, or any splitter.
+    cv : a number of folds or any splitter, to try settings on and to score by. Give one if the
+        rows come in groups or in time order.
     scoring : a scikit-learn scorer or its name, to choose by and to report.
     class_weight : None, "balanced" or a mapping from labels to weights.
     random_state : varies the samples and folds. With None, every fit is the same.

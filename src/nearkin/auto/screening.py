@@ -1,0 +1,94 @@
+"""What simple models see in the columns. Learning starts from there."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nearkin.arrays import FloatArray, IntArray
+from nearkin.kernels.auto.gradient import Answers
+
+_RIDGES = np.logspace(-4, 1.5, 12)
+_MOST_TREND_AXES = 8
+_LEAST_EVIDENCE = 6  # R² times the number of rows; chance alone gives less
+
+
+class Trend(NamedTuple):
+    """The directions in which a linear model's prediction changes, scaled to unit variance."""
+
+    slopes: FloatArray
+    """Coordinates x directions."""
+    points: FloatArray
+    """Where each row lies along them, by a fit that leaves it out."""
+    r2: float
+
+
+def by_rank(values: FloatArray, n_bins: int) -> IntArray:
+    """Number the values by rank, in at most `n_bins` of about equal size. Gaps have one more."""
+    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    if len(counts) <= n_bins:
+        return codes
+    middles = (np.cumsum(counts) - counts / 2) * n_bins / len(values)
+    return np.where(np.isnan(values), n_bins, middles.astype(np.int64)[codes])
+
+
+def deviations(bins: IntArray, answers: Answers, n_bins: int = 0) -> tuple[FloatArray, FloatArray]:
+    """For each bin: its rows' weighted answers less the overall mean, summed; and their weight."""
+    slots, amounts, weights = answers
+    sizes, n_slots = np.bincount(bins, weights, n_bins), slots.max() + 1
+    sums = np.bincount(bins * n_slots + slots, amounts * weights, len(sizes) * n_slots)
+    table = sums.reshape(-1, n_slots)
+    return table - np.outer(sizes / sizes.sum(), table.sum(axis=0)), np.asarray(sizes, np.float64)
+
+
+def variance(answers: Answers) -> float:
+    """The mean squared error of always predicting the mean answer."""
+    slots, amounts, weights = answers
+    means = np.bincount(slots, amounts * weights) / weights.sum()
+    return float(np.average(amounts**2, weights=weights) - np.sum(means**2))
+
+
+def relevance(binnings: Sequence[IntArray], answers: Answers) -> FloatArray:
+    """The logarithm of the variance that each binning of the rows explains, less their mean.
+
+    No column falls to nothing, since it may still matter together with another.
+    """
+    n_rows, whole = len(answers.slots), max(variance(answers), 1e-12)
+    shares = np.zeros(len(binnings))
+    for at, bins in enumerate(binnings):
+        sums, sizes = deviations(bins, answers)
+        explained = np.sum(sums[sizes > 0] ** 2 / sizes[sizes > 0, None]) / whole
+        shares[at] = max(0, explained - (np.count_nonzero(sizes) - 1)) / n_rows  # beyond chance
+    logs = np.log(shares + 3 / n_rows + 0.02 * shares.max())
+    return np.asarray(logs - logs.mean())
+
+
+def linear_trend(points: FloatArray, emphasis: FloatArray, answers: Answers) -> Trend | None:
+    """A ridge regression's trend, if it has one. Coordinates of more `emphasis` shrink less."""
+    slots, amounts, weights = answers
+    targets = np.zeros((len(points), slots.max() + 1))
+    targets[np.arange(len(points)), slots] = amounts
+    targets -= np.average(targets, axis=0, weights=weights)
+    inputs = (points - np.average(points, axis=0, weights=weights)) * emphasis
+    size = np.abs(inputs).max()
+    if not size or variance(answers) < 1e-12:
+        return None
+    inputs /= size
+    spreads, axes = np.linalg.eigh(inputs.T @ (inputs * weights[:, None]))
+    turned = inputs @ axes
+    moments, squares = turned.T @ (targets * weights[:, None]), turned**2 * weights[:, None]
+
+    def fit(ridge: float) -> Trend:
+        shrinkage = 1 / (spreads + ridge * spreads.mean())
+        slopes, leverage = moments * shrinkage[:, None], (squares @ shrinkage)[:, None]
+        left_out = (turned @ slopes - leverage * targets) / (1 - leverage)
+        error = np.average(np.sum((left_out - targets) ** 2, axis=1), weights=weights)
+        return Trend(slopes, left_out, float(1 - error / variance(answers)))
+
+    slopes, left_out, r2 = max(map(fit, _RIDGES), key=lambda trend: trend.r2)
+    if r2 * len(points) < _LEAST_EVIDENCE:
+        return None
+    n_axes = min(_MOST_TREND_AXES, max(1, targets.shape[1] - 1))
+    main = np.linalg.eigh(left_out.T @ left_out)[1][:, -n_axes:]
+    main /= np.sqrt((left_out @ main).var(axis=0).sum())
+    return Trend(axes @ slopes @ main * emphasis[:, None] / size, left_out @ main, r2)
