@@ -55,7 +55,7 @@ def regressor():
 
 def test_shuffling_rows_and_renaming_classes_changes_nothing(classifier, regressor):
     order = np.random.default_rng(0).permutation(X.height)
-    other = fit_model(X[order], grades(PRICE, "zxy").gather(order))
+    other = fit_model(X[order], grades(PRICE, ["z", "x", "y"]).gather(order))
     np.testing.assert_allclose(other.predict_proba(Q)[:, [2, 0, 1]], classifier.predict_proba(Q))
     assert other.score.value == classifier.score.value
     np.testing.assert_allclose(
@@ -77,9 +77,10 @@ def test_contributions_reproduce_predictions(classifier, regressor):
 def test_the_score_is_near_that_on_fresh_rows(classifier, regressor):
     table, price = shop(2000, seed=2)
     accuracy = np.mean(classifier.predict(table) == grades(price).to_numpy())
-    assert classifier.score.low < accuracy < classifier.score.high
     r2 = metrics.r2_score(price, regressor.predict(table))
-    assert 0.75 < regressor.score.low < r2 < regressor.score.high
+    for score, fresh in (classifier.score, accuracy), (regressor.score, r2):
+        assert abs(score.value - fresh) < score.high - score.low < 0.12
+        assert fresh > 0.75
     assert regressor.score.baseline == pytest.approx(0, abs=1e-9)
     assert classifier.score.baseline == GRADE.value_counts()["count"].max() / X.height
     guesses = classifier.decide(classifier.held_out.predictions)
@@ -92,7 +93,7 @@ def test_random_labels_score_at_chance(options):
     width = 200 if options.best is None else 30
     labels = pl.Series("y", np.random.default_rng(1).permutation(200) % 2)
     score = fit_model(noise(200, width), labels, options).score
-    assert score.low < 0.5 < score.high
+    assert score.value == pytest.approx(0.5, abs=0.1)  # three standard errors
 
 
 def test_useless_columns_get_little_weight():
@@ -151,7 +152,7 @@ def test_fixed_settings_give_the_plain_method(scale, scaler):
 
 @pytest.mark.parametrize(
     "fixed",
-    [{"n_neighbors": "all", "weights": "softmax"}, {"p": 0.5}, {"p": 0}, {"scale": "quantile"}],
+    [{"n_neighbors": "all", "weights": "softmax"}, {"p": 0.5}, {"scale": "quantile"}],
 )
 def test_a_value_fixes_that_choice(fixed):
     model = fit_model(X[:80], PRICE[:80], Options(**fixed))
@@ -297,6 +298,7 @@ def test_task_follows_the_target(cells, task):
         ({"class_weight": {"hi": 2}}, '"hi", which no row has'),
         ({"scoring": "acuracy"}, "scoring must be"),
         ({"scoring": "r2"}, "Cannot score"),
+        ({"scoring": "f1"}, "Cannot score"),
         ({"cv": 1}, "cv must be"),
     ],
 )

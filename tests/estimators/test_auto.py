@@ -1,4 +1,5 @@
 import pickle
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -6,7 +7,8 @@ import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
 from nearkin import AutoKNNClassifier, AutoKNNRegressor, InputError
-from nearkin.auto import choosing, honesty, learning, progress
+from nearkin.auto import choosing, honesty, learning
+from nearkin.estimators import auto
 
 rng = np.random.default_rng(0)
 X = pd.DataFrame({"size": rng.normal(size=60), "town": rng.choice(["Ayr", "Bath"], 60)})
@@ -65,7 +67,7 @@ def test_a_missing_target_is_an_error():
 
 @pytest.mark.parametrize("is_terminal", [True, False])
 def test_a_long_fit_shows_progress_on_a_terminal_only(monkeypatch, capsys, is_terminal):
-    monkeypatch.setattr(progress, "_PATIENCE", 0)
+    monkeypatch.setattr(auto, "progress_bar", partial(auto.progress_bar, patience=0))
     monkeypatch.setenv("TTY_COMPATIBLE", str(int(is_terminal)))
     monkeypatch.setenv("TERM", "xterm")
     AutoKNNClassifier().fit(X, y)

@@ -9,6 +9,7 @@ from nearkin.arrays import FloatArray, IntArray
 from nearkin.auto.choosing import trials
 from nearkin.auto.examples import Examples, Split, even_splits, spaced
 from nearkin.auto.scoring import scores
+from nearkin.errors import InputError
 from nearkin.model import Score, Voter
 from nearkin.model.table_model import blend
 
@@ -88,7 +89,7 @@ def _bootstrap_interval(
     for draw in draws:
         try:
             values.append(scores(scoring, examples, rows[draw], predictions[None, draw])[0])
-        except ValueError:  # Some scorers refuse a sample that lacks a class.
+        except InputError:  # Some scorers refuse a sample that lacks a class.
             continue
     finite = [value for value in values if np.isfinite(value)]
     low, high = np.quantile(finite or [np.nan], [0.025, 0.975])

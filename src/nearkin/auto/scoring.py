@@ -53,7 +53,10 @@ def scores(scoring: Any, examples: Examples, rows: IntArray, predictions: FloatA
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about settings that are only being tried
         stand_ins = (_Foregone(examples.classes, each) for each in predictions)
-        return np.array([scorer(each, rows[:, None], labels, **extras) for each in stand_ins])
+        try:
+            return np.array([scorer(each, rows[:, None], labels, **extras) for each in stand_ins])
+        except ValueError as error:
+            raise InputError(f"Cannot score this target by {scoring!r}: {error}") from error
 
 
 class _Foregone:

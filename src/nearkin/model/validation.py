@@ -51,7 +51,10 @@ def _validate_voter(voter: Voter, model: TableModel) -> None:
     are_paths = all(_is_path(each, len(model.columns)) for each in space.embeddings)
     _require(space.embeddings and are_paths, "voters.space.embeddings")
     width = sum(each.width for each in space.embeddings)
-    _require(space.mixing is None or _is_finite(space.mixing, width, width), "voters.space.mixing")
+    if (mixing := space.mixing) is not None:
+        _require(
+            mixing.size and _is_finite(mixing, width, mixing.size // width), "voters.space.mixing"
+        )
 
 
 def _validate_held_out(held_out: HeldOut, model: TableModel) -> None:
