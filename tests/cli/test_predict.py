@@ -53,6 +53,14 @@ def test_na_alone_is_still_the_region(nearkin, prices, file):
     assert why["query"] == {"size": 2.5, "region": "NA"}
 
 
+def test_codes_match_without_their_zeros_and_new_ones_are_named(nearkin, file, tmp_path):
+    table = file("zip,y\n" + "007,01\n012,02\n" * 10)
+    assert nearkin("fit", table, "-o", tmp_path / "m").status == 0
+    run = nearkin("predict", tmp_path / "m", file("zip\n7\n012\n99\n"))
+    assert [row["prediction"] for row in run.rows[:2]] == ["01", "02"]
+    assert 'row 3 (line 4), column "zip": new categories begin here: "99"' in run.err
+
+
 def test_batches_change_nothing(nearkin, prices, file, monkeypatch):
     rows = [f"{n % 9},5;EU" for n in range(300)] + ["1,234;NA"] * 300
     table = file("\n".join(["size;region", *rows]))

@@ -178,6 +178,7 @@ def test_arff_keeps_its_declared_kinds(read):
         ("0,1,2\n0.5,0.25,1\n0.1,0.3,0\n", "0", 2),
         ("land,2019,2020,2021\nfr,1,2,3\nde,4,5,6\n", "land", 2),
         ("x,y\n1,2\n", "x", 1),
+        ("firm,size,advice\nShell,1,buy\nEni,2,sell\nTotal,3,buy\n", "firm", 3),
         ("By,Ann\n\nx,y\n1,2\n3,4\n5,6\n7,8\n", "x", 4),
         ("x,y\nunknown name,\nb,2\nc,3\nd,4\n", "x", 4),
         ("x y\nr1 1 2\nr2 3 4\nr3 5 6\n", "column_1", 3),

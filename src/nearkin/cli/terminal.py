@@ -10,7 +10,6 @@ from itertools import accumulate, zip_longest
 
 from rich import box
 from rich.console import Console, RenderableType
-from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
@@ -111,8 +110,8 @@ def show(*parts: RenderableType | None) -> None:
     console = Console(width=width, markup=False, emoji=False, highlight=False)
     for number, part in enumerate(part for part in parts if part is not None):
         with console.capture() as captured:
-            console.print(Padding(part, (min(number, 1), 0, 0, 0), expand=False))
-        sys.stdout.write(re.sub(r"(?m) +$", "", captured.get()))
+            console.print(part)
+        sys.stdout.write(("\n" if number else "") + re.sub(r"(?m) +$", "", captured.get()))
 
 
 def show_json(report: object) -> None:

@@ -53,5 +53,7 @@ def _among_themselves(words: pl.DataFrame, case: str | None) -> pl.DataFrame:
 
 def _onto(words: pl.DataFrame, known: Collection[str], case: str | None) -> pl.DataFrame:
     levels = pl.DataFrame({"word": list(known)}, schema={"word": pl.String})
-    keyed = levels.select(usual="word", key=_key(case)).unique("key", keep="none")
-    return words.join(levels, on="word", how="anti").join(keyed, on="key").select("word", "usual")
+    key = _key(case).str.replace(r"^0+(\d+)$", "$1")  # A spreadsheet saves 007 as 7.
+    keyed = levels.select(usual="word", key=key).unique("key", keep="none")
+    strangers = words.join(levels, on="word", how="anti").with_columns(key=key)
+    return strangers.join(keyed, on="key").select("word", "usual")

@@ -58,6 +58,7 @@ class ColumnReader:
         self._notify = notify
         self._levels = levels or {}
         self._shown: dict[str, str] = {}  # by column: the convention that its cells prove
+        self._respelled: set[str] = set()
 
     def read(self, table: Table, kinds: Mapping[str, Kind | None] | None = None) -> pl.DataFrame:
         """The columns named in `kinds` (by default all), as that kind or as what they hold."""
@@ -169,12 +170,17 @@ class ColumnReader:
         return narrowed(next(iter(values.values())))
 
     def _categories(self, table: Table, text: pl.Series) -> pl.Series:
-        words, changed = read_categories(text, self._levels.get(text.name), self._options.case)
-        if changed:
+        known = self._levels.get(text.name)
+        words, changed = read_categories(text, known, self._options.case)
+        is_boolean = {"true", "false"}.issuperset(changed.values())
+        if changed and not is_boolean and text.name not in self._respelled:
+            self._respelled.add(text.name)
             pairs = [f"{quoted(word)} as {quoted(usual)}" for word, usual in changed.items()]
             more = f" and {len(pairs) - 4:,} more" if len(pairs) > 4 else ""
+            why = "mixed spellings" if known is None else "spellings never seen in training"
             self._notify(
-                f"{table.name}, column {quoted(text.name)}: read {', '.join(pairs[:4])}{more}."
+                f"{table.name}, column {quoted(text.name)} has {why}: "
+                f"read {', '.join(pairs[:4])}{more}."
             )
         return words
 
@@ -196,7 +202,10 @@ def _already_typed(cells: pl.Series, kind: Kind | None) -> pl.Series | None:
         return numbers.narrowed(values) if values.is_finite().all() else None
     if dtype in (pl.Date, pl.Datetime) and kind in (None, "date"):
         return cells
-    return cells if dtype in (pl.Boolean, pl.Enum) and kind is None else None
+    if dtype in (pl.Time, pl.Duration) and kind in (None, "number"):
+        return cells
+    is_plain = dtype in (pl.Boolean, pl.Enum, pl.Binary) or dtype.is_nested()
+    return cells if is_plain and kind is None else None
 
 
 def _are_mostly_words(text: pl.Series) -> bool:

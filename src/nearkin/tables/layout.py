@@ -96,7 +96,7 @@ class Layout:
         """Whether a record at the end is a row of totals, or a note."""
         line, cells = records.row(index)
         filled = [cell.strip() for cell in cells if cell.strip()]
-        if _TOTAL.fullmatch(filled[0]):
+        if _TOTAL.fullmatch(filled[0]) and not re.search(r"[^\W\d]{2}", " ".join(filled[1:])):
             above = records["cells"][:index].list.eval(pl.element().str.strip_chars())
             return not above.list.contains(filled[0]).any()
         if len(filled) > 1 or len(self.names) == 1:

@@ -40,6 +40,7 @@ def read_matched(
     """Batches of the table as typed, each with the expected columns under the expected names."""
     known = {name: expected.levels.get(name, ()) for name in expected.kinds}
     reader: ColumnReader | None = None
+    watched = {name for name, levels in known.items() if levels and name != expected.target}
     for table in stream(source, options, notify, known):
         if reader is None:
             own_names, found = _match(table, expected)
@@ -48,6 +49,11 @@ def read_matched(
         table = replace(table, cells=table.cells.rename(own_names))
         typed = reader.read(table, {found[name]: kind for name, kind in expected.kinds.items()})
         typed.columns = list(expected.kinds)
+        for name in sorted(watched):
+            if len(new := (~typed[name].is_in(list(known[name]))).arg_true()):
+                watched.remove(name)
+                unseen = listed(typed[name].gather(new).unique(maintain_order=True), 4)
+                notify(f"{table.place(new[0], found[name])}: new categories begin here: {unseen}.")
         yield table, typed
 
 
