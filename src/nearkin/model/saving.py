@@ -70,8 +70,9 @@ def load_model(path: str | os.PathLike[str]) -> TableModel:
         pools = {name: _as_pool(archive.read(f"{name}.npy"), name) for name in POOLS}
         model: TableModel = from_plain(TableModel, manifest["model"], pools)
         validate(model)
-    size = 8 * len(model.values) * sum(len(voter.space.owners) for voter in model.voters)
-    check_memory(f"The model {path}", size, _USE_MORE_MEMORY)
+    spaces = [voter.space for voter in model.voters]
+    width = sum(len(s.owners) if s.mixing is None else max(s.mixing.shape) for s in spaces)
+    check_memory(f"The model {path}", 8 * len(model.values) * width, _USE_MORE_MEMORY)
     return model
 
 
