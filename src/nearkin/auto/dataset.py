@@ -67,10 +67,14 @@ def read_labelled(source: Source, options: ReadOptions, roles: Roles, notify: No
     kinds: dict[Task | None, Kind] = {"classification": "category", "regression": "number"}
     features = reader.read(table, {**dict.fromkeys(names), name: kinds.get(roles.task)})
     target = features.drop_in_place(name)
-    if target.dtype == pl.Boolean:  # Labels come out as they were spelled.
-        target = reader.read(table, {name: "category"})[name]
     task = roles.task or _task_of(table, target)
     if task == "classification":
+        # Labels such as TRUE and 01 come out as they were spelled.
+        is_padded = (
+            target.dtype.is_integer() and as_text(table.cells[name]).str.contains(r"^\s*0\d").any()
+        )
+        if target.dtype == pl.Boolean or is_padded:
+            target = reader.read(table, {name: "category"})[name]
         target = _numbered_if_possible(target)
     if target.null_count() == len(target):
         raise InputError(f"{table.name}: {quoted(name)} is empty. Choose another --target.")

@@ -70,8 +70,14 @@ def narrowed(values: pl.Series) -> pl.Series:
 
 
 def are_codes(text: pl.Series) -> bool:
-    """Whether digits are labels: 007 has a leading zero, a 20-digit number fits no integer."""
-    return bool(text.str.contains(r"^0\d|^\d{20}").any() and text.str.contains(r"^\d+$").all())
+    """Whether digits are labels: 007 has leading zeros, a 20-digit number fits no integer.
+
+    Months and minutes (01, 02) stay numbers, and so does a column with a rare slip such as 045.
+    """
+    marked = text.str.contains(r"^0\d\d|^\d{20}").sum()
+    if not marked or not text.str.contains(r"^\d+$").all():
+        return False
+    return marked > text.count() / 10 or text.drop_nulls().str.len_bytes().n_unique() == 1
 
 
 def _are_whole(array: Array) -> bool:
