@@ -13,7 +13,7 @@ import nearkin
 import nearkin.dask
 from benchmarks.harness import Table, duration, race
 from nearkin.dask.connecting import local_cluster
-from nearkin.dask.pinning import is_shard
+from nearkin.dask.placement import is_shard
 
 COLUMNS, K, QUERIES = 32, 10, 10_000
 ROWS, SHARD_ROWS = 2_000_000, 250_000
@@ -72,7 +72,9 @@ def growth_and_projection(client: Client, Q: np.ndarray) -> list[Table]:
         fit, model = timed(partial(fitted, *table(n_rows, SHARD_ROWS)))
         query = race({"": lambda model=model: model.predict(Q).compute()}, 2)[""]
         first = first or fit + query
-        rows.append([f"{n_rows:,}", duration(fit), duration(query), f"{(fit + query) / first:.1f}x"])
+        rows.append(
+            [f"{n_rows:,}", duration(fit), duration(query), f"{(fit + query) / first:.1f}x"]
+        )
 
     # The rest measures the larger model.
     keys = model._shards.kept.__dask_keys__()
@@ -116,7 +118,9 @@ def beyond_memory(Q: np.ndarray) -> Table:
         assert (squares.argtopk(-K, axis=0).compute().T == found[:2]).all()
     header = ["rows", "data", "limit of both workers", "peak of one", "fit", f"{len(Q):,} queries"]
     sizes = (f"{size / 1e6:,.0f} MB" for size in (X.nbytes, 2 * MEMORY_LIMIT, max(peaks.values())))
-    return Table("cluster-memory", header, [[f"{len(X):,}", *sizes, duration(fit), duration(query)]])
+    return Table(
+        "cluster-memory", header, [[f"{len(X):,}", *sizes, duration(fit), duration(query)]]
+    )
 
 
 def _squares_to(rows: np.ndarray, queries: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal
 
 import nearkin
 import nearkin.dask
-from nearkin.dask.pinning import is_shard
+from nearkin.dask.placement import is_shard
 from nearkin.dask.shards import Plan, Queries, Shard
 from nearkin.search import resolve_metric
 
@@ -46,10 +46,11 @@ def expected():
 
 def test_each_shard_stays_on_the_one_worker_that_built_it(client, model, expected):
     before = shards_by_worker(client)
-    assert sum(map(len, before.values())) == len(set.union(*before.values())) == 8
+    assert [len(shards) for shards in before.values()] == [4, 4]
+    assert len(set.union(*before.values())) == 8
 
     # With all queries on one worker and these shards so cheap to copy, Dask would move them.
-    queries = client.persist(da.from_array(Q, 10) + 0, workers=[min(before, key=before.get)])
+    queries = client.persist(da.from_array(Q, 10) + 0, workers=[min(before)])
     assert_array_equal(model.predict(queries), expected)
 
     assert shards_by_worker(client) == before
@@ -61,6 +62,13 @@ def test_each_shard_stays_on_the_one_worker_that_built_it(client, model, expecte
     keys = set().union(*received.values())
     assert keys
     assert not keys & set.union(*before.values())
+
+
+def test_shards_spread_evenly_though_one_worker_has_all_the_rows(client):
+    rows = client.persist(da.from_array(X, 200) + 0, workers=[min(client.has_what())])
+    keys = set((model := nearkin.dask.NearestNeighbors().fit(rows))._shards.kept.__dask_keys__())
+    assert [len(keys & held) for held in shards_by_worker(client).values()] == [3, 3]
+    assert model.n_samples_fit_ == 1200
 
 
 def test_workers_free_the_shards_of_a_dropped_model(client):

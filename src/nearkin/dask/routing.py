@@ -12,7 +12,7 @@ from distributed import get_client
 
 from nearkin.arrays import Array
 from nearkin.dask.graphs import Graph, chunks_of, summarise
-from nearkin.dask.pinning import PinToShards
+from nearkin.dask.placement import Placement
 from nearkin.dask.questions import Question
 from nearkin.dask.shards import Census, Plan, Queries, Shard, as_points
 from nearkin.errors import InputError
@@ -65,7 +65,7 @@ class Shards(NamedTuple):
     def build(cls, plan: Plan, X: Any, *columns: Any) -> Self:
         """Index each chunk of `X` where it lies, and wait. `columns` are targets and weights."""
         with suppress(ValueError):  # Without a cluster, Dask runs everything in this process.
-            get_client().register_plugin(PinToShards())
+            get_client().register_plugin(Placement())
         arrays = optimize(*(each for each in (X, *columns) if each is not None))
         firsts, sizes = accumulate(X.chunks[0], initial=0), [size for size in X.chunks[0] if size]
         chunks = zip(X.chunks[0], firsts, *map(chunks_of, arrays), strict=False)

@@ -76,8 +76,9 @@ def merge(parts: Sequence[Ballots], reach: int | None = None) -> Ballots:
         name: np.concatenate([getattr(part, name) for part in parts]) for name in _PER_ENTRY
     }
     joined = parts[0]._replace(offsets=np.sum([part.offsets for part in parts], axis=0), **entries)
-    owners = np.concatenate([part.owners for part in parts])
-    merged = joined.reorder(np.lexsort((joined.rows, joined.keys, owners)))
+    # Complex numbers sort as pairs, and a stable sort has only to merge the parts' sorted runs.
+    pairs = np.column_stack([np.concatenate([part.owners for part in parts]), joined.keys])
+    merged = joined.reorder(np.argsort(pairs.view(np.complex128)[:, 0], kind="stable"))
     if reach is None:
         return merged
     owners = merged.owners
