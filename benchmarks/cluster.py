@@ -13,10 +13,9 @@ import nearkin
 import nearkin.dask
 from benchmarks.harness import Table, duration, race
 from nearkin.dask.connecting import local_cluster
-from nearkin.dask.placement import is_shard
 
 COLUMNS, K, QUERIES = 32, 10, 10_000
-ROWS, SHARD_ROWS = 2_000_000, 250_000
+ROWS, CHUNK_ROWS = 2_000_000, 250_000
 MEMORY_LIMIT = 500e6  # bytes a worker
 CENTRES = np.random.default_rng(0).normal(size=(20, COLUMNS)).astype(np.float32)
 
@@ -31,10 +30,10 @@ def _chunk(rows: int, block_id: tuple[int, int]) -> np.ndarray:
     return draw(1 + block_id[0], rows)
 
 
-def table(rows: int, shard_rows: int) -> tuple[da.Array, da.Array]:
+def table(rows: int, chunk_rows: int) -> tuple[da.Array, da.Array]:
     """Rows that the workers make for themselves, and their classes."""
-    chunks = (shard_rows,) * (rows // shard_rows), (COLUMNS,)
-    X = da.map_blocks(partial(_chunk, shard_rows), chunks=chunks, meta=CENTRES[:0])
+    chunks = (chunk_rows,) * (rows // chunk_rows), (COLUMNS,)
+    X = da.map_blocks(partial(_chunk, chunk_rows), chunks=chunks, meta=CENTRES[:0])
     return X, X[:, :5].map_blocks(np.argmax, 1, drop_axis=1, meta=np.empty(0, np.int64))
 
 
@@ -50,8 +49,8 @@ def fitted(X: da.Array, y: da.Array) -> nearkin.dask.KNeighborsClassifier:
 
 def throughput(Q: np.ndarray) -> Table:
     rows = []
-    for n_shards in 2, ROWS // SHARD_ROWS:
-        X, y = table(ROWS, ROWS // n_shards)
+    for n_chunks in 2, 40:
+        X, y = table(ROWS, ROWS // n_chunks)
         local = nearkin.KNeighborsClassifier(K, n_jobs=2).fit(X.compute(), y.compute())
         model = fitted(X, y)
         assert (model.predict(Q[:500]).compute() == local.predict(Q[:500])).all()
@@ -61,16 +60,18 @@ def throughput(Q: np.ndarray) -> Table:
         }
         one, two = race(contenders, 3).values()
         rates = (f"{len(Q) / seconds:,.0f}" for seconds in (one, two))
-        rows.append([str(n_shards), *rates, f"{one / two:.0%}"])
-    header = ["shards", "local engine, queries/s", "two workers, queries/s", "share"]
+        rows.append([str(n_chunks), *rates, f"{one / two:.0%}"])
+    header = ["chunks given", "local engine, queries/s", "two workers, queries/s", "share"]
     return Table("cluster-throughput", header, rows)
 
 
 def growth_and_projection(client: Client, Q: np.ndarray) -> list[Table]:
     rows, first = [], None
-    for n_rows in 2 * SHARD_ROWS, 20 * SHARD_ROWS:
-        fit, model = timed(partial(fitted, *table(n_rows, SHARD_ROWS)))
-        query = race({"": lambda model=model: model.predict(Q).compute()}, 2)[""]
+    for n_rows in ROWS // 2, 5 * ROWS:
+        fit, model = timed(partial(fitted, *table(n_rows, CHUNK_ROWS)))
+        before = _bytes_received(client)
+        query, _ = timed(model.predict(Q).compute)
+        moved = _bytes_received(client) - before
         first = first or fit + query
         rows.append(
             [f"{n_rows:,}", duration(fit), duration(query), f"{(fit + query) / first:.1f}x"]
@@ -78,10 +79,7 @@ def growth_and_projection(client: Client, Q: np.ndarray) -> list[Table]:
 
     # The rest measures the larger model.
     keys = model._shards.kept.__dask_keys__()
-    held = sum(client.nbytes([key for key in keys if is_shard(key)], summary=False).values())
-    before = _bytes_received(client)
-    model.predict(Q).compute()
-    moved = _bytes_received(client) - before
+    held = sum(client.nbytes(keys, summary=False).values())
     scale, million = 1e9 / n_rows, 1e6 / len(Q)
     projected = [
         ["fit", f"{2 * fit * scale / 60:,.0f} core-minutes"],
@@ -103,9 +101,9 @@ def _bytes_received(client: Client) -> int:
 
 
 def beyond_memory(Q: np.ndarray) -> Table:
-    shard_rows = SHARD_ROWS // 2
-    n_shards = int(np.ceil(2 * 2 * MEMORY_LIMIT / (shard_rows * COLUMNS * 4)))
-    X, _ = table(n_shards * shard_rows, shard_rows)
+    chunk_rows = CHUNK_ROWS // 2
+    n_chunks = int(np.ceil(2 * 2 * MEMORY_LIMIT / (chunk_rows * COLUMNS * 4)))
+    X, _ = table(n_chunks * chunk_rows, chunk_rows)
     options = {"memory_limit": MEMORY_LIMIT, "silence_logs": logging.ERROR}
     with local_cluster(2, **options) as cluster, Client(cluster) as client:
         workers = set(client.nthreads())
@@ -114,8 +112,8 @@ def beyond_memory(Q: np.ndarray) -> Table:
         peaks = client.run(lambda dask_worker: max(dask_worker.monitor.quantities["memory"]))
         assert set(peaks) == workers, "A worker was restarted."
         del model
-        squares = X.map_blocks(_squares_to, Q[:2], chunks=(shard_rows, 2), dtype=float)
-        assert (squares.argtopk(-K, axis=0).compute().T == found[:2]).all()
+        squares = X.map_blocks(_squares_to, Q[:2], chunks=(chunk_rows, 2), dtype=float)
+        assert (found[:2] == squares.argtopk(-K, axis=0).compute().T).all()
     header = ["rows", "data", "limit of both workers", "peak of one", "fit", f"{len(Q):,} queries"]
     sizes = (f"{size / 1e6:,.0f} MB" for size in (X.nbytes, 2 * MEMORY_LIMIT, max(peaks.values())))
     return Table(

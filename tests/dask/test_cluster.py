@@ -5,6 +5,7 @@ import signal
 import sys
 import time
 
+import dask
 import dask.array as da
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from numpy.testing import assert_array_equal
 import nearkin
 import nearkin.dask
 from nearkin.dask.placement import is_shard
+from nearkin.dask.routing import shard_sizes
 from nearkin.dask.shards import Plan, Queries, Shard
 from nearkin.search import resolve_metric
 
@@ -36,7 +38,8 @@ def wait_for(condition):
 def model(client):
     client.wait_for_workers(2)
     wait_for(lambda: not any(shards_by_worker(client).values()))
-    return nearkin.dask.KNeighborsClassifier().fit(da.from_array(X, 150), y)
+    with dask.config.set({"array.chunk-size": X.nbytes // 8}):
+        return nearkin.dask.KNeighborsClassifier().fit(da.from_array(X, 150), y)
 
 
 @pytest.fixture
@@ -67,7 +70,7 @@ def test_each_shard_stays_on_the_one_worker_that_built_it(client, model, expecte
 def test_shards_spread_evenly_though_one_worker_has_all_the_rows(client):
     rows = client.persist(da.from_array(X, 200) + 0, workers=[min(client.has_what())])
     keys = set((model := nearkin.dask.NearestNeighbors().fit(rows))._shards.kept.__dask_keys__())
-    assert [len(keys & held) for held in shards_by_worker(client).values()] == [3, 3]
+    assert [len(keys & held) for held in shards_by_worker(client).values()] == [1, 1]
     assert model.n_samples_fit_ == 1200
 
 
@@ -117,6 +120,22 @@ def test_a_retired_worker_hands_its_shards_on(cluster, client, model, expected):
     gate.set()
     assert_array_equal(labels, expected)
     assert leaver not in client.has_what()
+
+
+@pytest.mark.parametrize(
+    ("chunks", "megabytes", "limit", "expected"),
+    [
+        ([10] * 12, 200, 0, (60, 60)),
+        ([120], 1, 0, (60, 60)),
+        ([120], 400, 0, (30,) * 4),
+        ([120], 100, 640e6, (20,) * 6),
+        ([9, 21] * 4, 800, 0, (9, 21) * 4),
+        ([1], 1, 0, (1,)),
+    ],
+)
+def test_shards_are_few_even_and_small_beside_memory(chunks, megabytes, limit, expected):
+    workers = [{"nthreads": 1, "memory_limit": limit}] * 2
+    assert shard_sizes(chunks, megabytes * 10**6, workers) == expected
 
 
 def test_a_shard_tells_dask_its_size():

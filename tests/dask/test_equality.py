@@ -121,13 +121,15 @@ PROPERTIES = [same_neighbours, same_classes, same_means, same_vote_of_all]
 @settings(max_examples=5, suppress_health_check=list(HealthCheck))
 @given(seed=seeds)
 def test_on_a_cluster(holds, seed):
-    holds(seed)
+    with dask.config.set({"array.chunk-size": draw(seed).X.nbytes // 5}):  # for several shards
+        holds(seed)
 
 
 @pytest.mark.parametrize("holds", PROPERTIES)
 @settings(max_examples=25)
 @given(seed=seeds)
 def test_in_this_process(holds, seed):
+    """Here the shards are the chunks as they come."""
     with dask.config.set(scheduler="sync"):
         holds(seed)
 

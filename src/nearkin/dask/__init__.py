@@ -1,6 +1,6 @@
 """The same exact answers on a Dask cluster, for data that outgrows one machine.
 
-Each chunk of training rows becomes a *shard*: an index of the local engine, which stays on the
+The training rows are cut into *shards*, each an index of the local engine that stays on the
 worker that built it. A block of queries visits every shard with a *question*; the shards' partial
 answers merge in a tree, and the local vote counts the result.
 """

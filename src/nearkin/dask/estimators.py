@@ -168,7 +168,7 @@ class NearestNeighbors(_Sharded, unsupervised.NearestNeighbors):
     """`nearkin.NearestNeighbors` with its rows spread over Dask's workers."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Index each chunk of a Dask array, dataframe or Parquet folder. `y` is ignored."""
+        """Index the rows of a Dask array, dataframe or Parquet folder. `y` is ignored."""
         if self.n_neighbors is not None:
             check_neighbour_count(self.n_neighbors)
         self._fit(X)
@@ -179,7 +179,7 @@ class KNeighborsClassifier(_ShardedVoter, kneighbors.KNeighborsClassifier):
     """`nearkin.KNeighborsClassifier` with its rows spread over Dask's workers."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Index each chunk of a Dask array, dataframe or Parquet folder. `y` may name a column."""
+        """Index the rows of a Dask array, dataframe or Parquet folder. `y` may name a column."""
         balanced = isinstance(self.class_weight, str) and self.class_weight == "balanced"
         given = self.class_weight if not balanced else None
         mappings = [given] if isinstance(given, Mapping) else given or []
@@ -216,7 +216,7 @@ class KNeighborsRegressor(_ShardedVoter, kneighbors.KNeighborsRegressor):
     """`nearkin.KNeighborsRegressor` with its rows spread over Dask's workers."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Index each chunk of a Dask array, dataframe or Parquet folder. `y` may name a column."""
+        """Index the rows of a Dask array, dataframe or Parquet folder. `y` may name a column."""
         self._target_shape = self._fit_votes(X, y, sample_weight)
         return self
 

@@ -1,14 +1,16 @@
 """Building the shards, and sending blocks of queries round them."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+import math
+from collections.abc import Callable, Collection, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple, Self
 
+import dask
 import numpy as np
 from dask.base import optimize
 from dask.task_spec import TaskRef
-from distributed import get_client
+from dask.utils import parse_bytes
+from distributed import Client, get_client
 
 from nearkin.arrays import Array
 from nearkin.dask.graphs import Graph, chunks_of, summarise
@@ -63,13 +65,17 @@ class Shards(NamedTuple):
 
     @classmethod
     def build(cls, plan: Plan, X: Any, *columns: Any) -> Self:
-        """Index each chunk of `X` where it lies, and wait. `columns` are targets and weights."""
-        with suppress(ValueError):  # Without a cluster, Dask runs everything in this process.
-            get_client().register_plugin(Placement())
-        arrays = optimize(*(each for each in (X, *columns) if each is not None))
+        """Index the rows of `X` on the workers, and wait. `columns` are targets and weights."""
+        arrays = [each for each in (X, *columns) if each is not None]
+        if client := _client():
+            client.register_plugin(Placement())
+            workers = client.scheduler_info(n_workers=-1)["workers"].values()
+            chunks = {0: shard_sizes(X.chunks[0], X.nbytes, workers)}
+            arrays = [each.rechunk(chunks, method="tasks") for each in arrays]
+        X, *_ = arrays = list(optimize(*arrays))
         firsts, sizes = accumulate(X.chunks[0], initial=0), [size for size in X.chunks[0] if size]
-        chunks = zip(X.chunks[0], firsts, *map(chunks_of, arrays), strict=False)
-        calls = [(Shard, plan, *chunk) for size, *chunk in chunks if size]
+        parts = zip(X.chunks[0], firsts, *map(chunks_of, arrays), strict=False)
+        calls = [(Shard, plan, *part) for size, *part in parts if size]
         shards = Graph(*arrays).array("shard", calls, ((1,) * len(sizes),), object)
         # Optimising would turn a shard's key into an alias, which Dask may fill by copying.
         kept = shards.persist(optimize_graph=False)
@@ -110,6 +116,28 @@ class Shards(NamedTuple):
                     answer = _round(graph, kind, question, answer, voting)
                 blocks.append(Block(chunk, start, stop, queries, answer))
         return Search(graph, sizes, blocks)
+
+
+def shard_sizes(chunks: Sequence[int], n_bytes: int, workers: Collection[Any]) -> tuple[int, ...]:
+    """The rows in each shard: an equal share for each thread, in as few shards as memory allows.
+
+    A query searches each shard from scratch, so few large shards are quicker than many small ones.
+    """
+    threads = sum(worker["nthreads"] for worker in workers)
+    limits = [w["memory_limit"] / w["nthreads"] for w in workers if w["memory_limit"]]
+    # A thread handles several copies of a shard while it builds or spills one.
+    largest = min([parse_bytes(dask.config.get("array.chunk-size")), *(x / 32 for x in limits)])
+    if not threads or (len(chunks) >= 4 * threads and n_bytes / len(chunks) >= largest / 2):
+        return tuple(chunks)  # Moving the rows would gain little.
+    n_rows, n_shards = sum(chunks), threads * math.ceil(n_bytes / largest / threads)
+    return tuple(stop - start for start, stop in _even_slices(n_rows, -(-n_rows // n_shards)))
+
+
+def _client() -> Client | None:
+    try:
+        return get_client()
+    except ValueError:  # Without a cluster, Dask runs everything in this process.
+        return None
 
 
 def _round(
