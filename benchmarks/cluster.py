@@ -97,7 +97,8 @@ def growth_and_projection(client: Client, Q: np.ndarray) -> list[Table]:
 
 
 def _bytes_received(client: Client) -> int:
-    return sum(client.run(lambda dask_worker: dask_worker.transfer_incoming_bytes_total).values())
+    logs = client.run(lambda dask_worker: list(dask_worker.transfer_incoming_log)).values()
+    return sum(transfer["total"] for log in logs for transfer in log)
 
 
 def beyond_memory(Q: np.ndarray) -> Table:

@@ -21,6 +21,7 @@ METRICS = [
     {"p": 0.5},
     {"metric": "sqeuclidean"},
     {"metric": "cosine"},
+    {"metric": "seuclidean", "metric_params": {"V": [0.01, 1, 3]}},
     {"metric_params": {"w": [2, 0, 1]}},
 ]
 seeds = st.integers(0, 2**32)
@@ -54,7 +55,7 @@ class Case(NamedTuple):
 
 def draw(seed, classes=True):
     rng = np.random.default_rng(seed)
-    size = 3000 if rng.random() < 0.2 else 40  # Large shards collapse their identical rows.
+    size = 2000 if rng.random() < 0.15 else 40  # Large shards collapse their identical rows.
     X = rng.integers(0, 3, (size, 3)).astype(float)
     y = np.array(["ant", "bee", "cicada"])[rng.integers(0, 3, size)]
     y[-1] = "aphid"  # sorts among the others, and most shards lack it

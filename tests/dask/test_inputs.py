@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
@@ -104,6 +105,10 @@ def test_the_graph_of_neighbours():
         (lambda m: m.fit(FEATURES, y).predict(dd.from_pandas(TABLE[["b", "a"]])), "same order"),
         (lambda m: m.fit("no-such-folder", "kind"), "no-such-folder"),
         (lambda m: m.set_params(n_neighbors=61).fit(X, y).predict(X), "n_samples=60"),
+        (lambda m: m.set_params(metric="seuclidean").fit(X, y), "metric_params="),
+        (lambda m: m.set_params(metric="precomputed").fit(X, y), "Precomputed"),
+        (lambda m: m.fit(sparse.csr_array(X), y), "no sparse"),
+        (lambda m: nearkin.KNeighborsSearchCV(m, {"p": [1]}).fit(X, y), "use score_by_k"),
         (lambda m: m.set_params(p=-1).fit(X, y), "p must be"),
         (lambda m: m.set_params(class_weight={0: -1}).fit(X, y), "negative weight"),
         (lambda m: m.set_params(class_weight="even").fit(X, y), "class_weight"),

@@ -11,6 +11,7 @@ import numpy as np
 from dask.base import is_dask_collection
 from sklearn.utils.validation import check_is_fitted
 
+from nearkin.arrays import is_sparse
 from nearkin.dask import inputs
 from nearkin.dask.graphs import summarise
 from nearkin.dask.questions import Nearest, Poll, labels_of, rounds_of, values_of
@@ -21,7 +22,7 @@ from nearkin.errors import InputError
 from nearkin.estimators import kneighbors, unsupervised
 from nearkin.estimators.base import KNeighborsBase
 from nearkin.estimators.voters import weigh_classes
-from nearkin.search import Metric, checks
+from nearkin.search import Metric, checks, resolve_metric
 from nearkin.selection.curves import choose_scoring, fitting
 from nearkin.voting import Rule
 from nearkin.voting.rules import check_neighbour_count
@@ -67,8 +68,14 @@ class _Sharded(KNeighborsBase):
         """The metric as it would be fitted to all of the rows, which no shard can do alone."""
         if self.metric == "precomputed":
             raise InputError("Precomputed distances cannot be sharded. Give the rows themselves.")
+        if resolve_metric(self.metric, self.p, self.metric_params).learns:
+            raise InputError(
+                f"No shard can estimate the {self.metric} metric's variances alone. "
+                'Give them, as in metric_params={"V": X.var(axis=0, ddof=1).compute()} for '
+                'seuclidean, or the inverse covariance as "VI" for mahalanobis.'
+            )
         extremes = np.zeros((1, rows.shape[1]), rows.dtype)
-        if self.metric == "sqeuclidean" or rows.dtype in (np.int64, np.uint64):
+        if self.metric in ("sqeuclidean", "seuclidean") or rows.dtype in (np.int64, np.uint64):
             extremes = extremes_of(np.concatenate(summarise(extremes_of, rows)[0]))
         self._fit_index(extremes)  # which also checks the parameters, and warns of huge integers
         metric = self._index.metric
@@ -88,13 +95,17 @@ class _Sharded(KNeighborsBase):
         return self._arrays(X, *columns, reset=False)
 
     def _arrays(self, X: Any, *columns: Any, reset: bool) -> list[Any]:
+        if is_sparse(X) or is_sparse(getattr(X, "_meta", None)):
+            raise InputError("nearkin.dask takes no sparse rows. Convert them with .toarray().")
         if is_dask_collection(X):
             dtype = self._as_rows(inputs.sample_of(X), reset=reset).dtype
             return inputs.as_arrays(X, dtype, *columns)
         return inputs.as_arrays(self._as_rows(X, reset=reset), None, *columns)
 
-    def _answer(self, *args: Any, **kwargs: Any) -> NoReturn:
-        raise NotImplementedError("This method needs all rows on one machine. Use nearkin's own.")
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = False
+        return tags
 
 
 class _ShardedVoter(_Sharded):
@@ -173,6 +184,12 @@ class NearestNeighbors(_Sharded, unsupervised.NearestNeighbors):
             check_neighbour_count(self.n_neighbors)
         self._fit(X)
         return self
+
+    def radius_neighbors(self, *args: Any, **kwargs: Any) -> NoReturn:
+        """Not offered: a radius sets no bound on what a worker must hold."""
+        raise NotImplementedError("nearkin.dask has no radius search. Use kneighbors.")
+
+    radius_neighbors_graph = radius_neighbors
 
 
 class KNeighborsClassifier(_ShardedVoter, kneighbors.KNeighborsClassifier):

@@ -63,9 +63,12 @@ def as_points(chunk: Any, first: int, what: str, plan: Plan) -> Array:
 
 
 def extremes_of(rows: Array) -> Array:
-    """Two rows that span zero and each column's finite values."""
-    finite = np.isfinite(rows)
-    return np.stack([pick(rows, axis=0, initial=0, where=finite) for pick in (np.min, np.max)])
+    """Each column's least and greatest. A shard will name any value that is not finite."""
+    if not len(rows):
+        return rows
+    extremes = np.stack([np.fmin.reduce(rows), np.fmax.reduce(rows)])
+    extremes[~np.isfinite(extremes)] = 0
+    return extremes
 
 
 class Shard:

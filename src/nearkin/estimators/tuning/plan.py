@@ -43,6 +43,8 @@ def final_step(estimator: Any) -> tuple[str, Model]:
             f"or last in a Pipeline, not {type(model).__module__}.{type(model).__name__}. "
             "Use one of those, or GridSearchCV."
         )
+    if hasattr(model, "score_by_k"):
+        raise InputError("KNeighborsSearchCV tunes on one machine. On Dask, use score_by_k.")
     return name and f"{name}__", model
 
 
