@@ -28,6 +28,7 @@ COMMANDS = (
     "audit",
     "plot",
     "explore",
+    "impute",
 )
 
 EXAMPLES = """

@@ -1,0 +1,1 @@
+"""scikit-learn's own tests, run on nearkin's classes: `make compat`."""
