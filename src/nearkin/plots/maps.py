@@ -25,7 +25,7 @@ from nearkin.voting.rules import Weights
 Limits: TypeAlias = tuple[float, float, float, float] | None
 
 _RESOLUTION, _FINEST = 700, 4000
-_QUERY: Entries = [(mark("*", GOLD, INK, 13), "query")]
+_STAR = mark("*", GOLD, INK, 13)
 
 
 def scatter(
@@ -52,10 +52,8 @@ def scatter(
     verdict = Plane(rows, scale).verdict(at, p, rule)
     picture, ax = Map(rows, _window(rows, at)), panel(ax)
     picture.query(ax, at, verdict)
-    title = setting_name(rule, p, scale)
-    if y is not None:
-        title += f": {picture.answer(verdict.answer)}"
-    return _finish(picture, ax, title, _QUERY, true_shapes=scale is None)
+    star = _STAR, "query" if y is None else f"query: {picture.answer(verdict.answer)}"
+    return _finish(picture, ax, setting_name(rule, p, scale), [star], true_shapes=scale is None)
 
 
 def voronoi(
@@ -90,7 +88,9 @@ def draw_cells(
     if at is not None:
         picture.query(ax, at, plane.verdict(at, 2, Rule(1)))
     title = ", ".join(["Voronoi cells", *extras("uniform", scale)])
-    return _finish(picture, ax, title, [] if at is None else _QUERY, true_shapes=scale is None)
+    return _finish(
+        picture, ax, title, [] if at is None else [(_STAR, "query")], true_shapes=scale is None
+    )
 
 
 def decision_regions(
@@ -208,7 +208,7 @@ def draw_predictions(
         title += f": test {score_name(_score(test, predict(test.values)), bool(rows.classes))}"
     if at is not None:
         picture.query(ax, at, verdict)
-        more.append((_QUERY[0][0], f"query: {picture.answer(answer)}"))
+        more.append((_STAR, f"query: {picture.answer(answer)}"))
     return _finish(picture, ax, title, more, true_shapes=at is not None and scale is None)
 
 
