@@ -152,7 +152,14 @@ def _row(title: str, wanted: int, contenders: Contenders) -> list[str]:
     times = race(contenders, rounds=3)
     ours = times.pop("nearkin")
     peer = min(times, key=times.__getitem__)
-    return [title, duration(ours), duration(times[peer]), peer, ratio(times[peer], ours), f"{wanted}x"]
+    return [
+        title,
+        duration(ours),
+        duration(times[peer]),
+        peer,
+        ratio(times[peer], ours),
+        f"{wanted}x",
+    ]
 
 
 def run() -> list[Table]:

@@ -18,7 +18,7 @@ _EXPECTED = tomllib.loads(Path(__file__).with_name("expected.toml").read_text(en
 
 
 def pytest_configure() -> None:
-    all_estimators()  # Imported first, Isomap and the like keep the classes that they were built on.
+    all_estimators()  # Imported first, Isomap and the like keep their own base classes.
     for package in neighbors, impute:
         for name in set(package.__all__) & set(nearkin.__all__):
             setattr(package, name, getattr(nearkin, name))

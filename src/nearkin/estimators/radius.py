@@ -114,7 +114,9 @@ class RadiusNeighborsClassifier(ClassVoter, _RadiusVoter):
         if given is None:
             return None
         if isinstance(given, str) and given == "most_frequent":
-            commonest = (np.bincount(each.choices, each.weights).argmax() for each in self._electorates)
+            commonest = (
+                np.bincount(each.choices, each.weights).argmax() for each in self._electorates
+            )
             return [*map(np.take, all_classes, commonest)]
         labels = [given] * len(all_classes) if np.ndim(given) == 0 else list(given)
         if len(labels) != len(all_classes):
