@@ -59,9 +59,10 @@ print("Unscaled.", ax.get_title())
 # %% [markdown]
 # ## The same after scaling
 #
-# T3 uptake varies nine times as widely as triiodothyronine, so unscaled it all but decides who is
-# near. Standardising gives each test the same say, and small k gains about two points. k = 0 gets
-# much worse: the distances have shrunk, so exp(-distance) is flatter and the majority takes over.
+# T3 uptake varies nine times as widely as triiodothyronine. Unscaled, it has more say in who is
+# near than the other four tests together. Standardising gives each the same say, and k = 1 gains
+# almost three points. k = 0 gets much worse: the distances have shrunk, so exp(-distance) is
+# flatter and the majority takes over.
 
 # %%
 print("Standard deviations:", X.std().to_numpy()[0].round(1))
@@ -102,12 +103,14 @@ print(*(ax.get_title().replace("\n", ": ") for ax in figure.axes), sep="\n")
 # %% [markdown]
 # ## Which wins, and why
 #
-# k = 5 wins under every p, with 69 of the 72 test patients right. It is large enough to outvote
-# the odd patient who lies among another class, which k = 1 cannot, and small enough for the two
-# small classes to hold their ground. k = 0 loses, because the 100 normal patients all have a say.
+# Only k = 5 has the best score under every p, with 69 of the 72 test patients right. It is large
+# enough to outvote the odd patient who lies among another class, which k = 1 cannot, and small
+# enough for the two small classes to hold their ground. k = 0 loses, because the 100 normal
+# patients all have a say.
 #
-# p hardly matters where the patients are. It reshapes the empty upper right, where there is nobody
-# to be wrong about. So take k = 5 and p = 2, whose boundary is among the plainest.
+# Except at k = 0, p changes the score by one patient at most. It mostly reshapes the empty upper
+# right, where there is nobody to be wrong about. So take k = 5 and p = 2, whose boundary is among
+# the plainest.
 #
 # Hold that lightly. One patient is 1.4 points, which is all that parts k = 1, 5 and 15 at p = 2,
 # and another split can reorder them. The best of sixteen scores also flatters itself a little.

@@ -50,7 +50,7 @@ def test_thyroid_study(data, monkeypatch, capsys):
     printed = capsys.readouterr().out
     assert "215 patients, 5 tests" in printed
     assert "143 training and 72 test patients; best two: ['thyroxine', 'TSH response']" in printed
-    assert curve(3, "test")[0] - curve(2, "test")[0] == pytest.approx(0.02, abs=0.005)
+    assert curve(3, "test")[0] - curve(2, "test")[0] == pytest.approx(6 / 215, abs=0.001)
     assert len(re.findall(r"k = 5, p = \S+ test accuracy 95.8% ★", printed)) == 4
     assert not re.search(r"k = [01]\b.*★", printed)
 
