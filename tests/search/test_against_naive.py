@@ -79,8 +79,9 @@ def test_neighbourhoods_hold_every_tie(search, k):
 def test_a_radius_includes_its_edge(search, share):
     X, Q, metric, index = search
     table = naive.distances(X, Q, **metric)
-    radii = index.nearest(Q, int(share * (len(X) - 1)) + 1)[0][:, -1]
-    assert_lists(index, index.neighbourhoods(Q, radius=radii), table, radii * (1 + 1e-14))
+    distances, rows = index.nearest(Q, int(share * (len(X) - 1)) + 1)
+    edges = table[np.arange(len(Q)), rows[:, -1]]
+    assert_lists(index, index.neighbourhoods(Q, radius=distances[:, -1]), table, edges)
 
 
 @pytest.mark.parametrize("kind", ["normal", "grid", "copies"])

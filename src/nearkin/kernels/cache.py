@@ -40,7 +40,8 @@ class Cache(FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            loaded = super().load_overload(signature, context)
+            # Numba's public method first imports all that compiling needs, for a fifth of a second.
+            loaded = self._load_overload(signature, context)
         except Exception:  # Unpickling a damaged file can raise anything.
             loaded = None
             with contextlib.suppress(OSError):
