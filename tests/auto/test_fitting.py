@@ -63,6 +63,16 @@ def test_shuffling_rows_and_renaming_classes_changes_nothing(classifier, regress
     )
 
 
+def test_the_order_and_names_of_columns_change_nothing(classifier, regressor):
+    table, queries = (each[:, ::-1].rename(lambda name: name[::-1]) for each in (X, Q))
+    for model, target in (classifier, GRADE), (regressor, PRICE):
+        other = fit_model(table, target)
+        assert [column.name for column in other.columns] == table.columns
+        assert other.score == model.score
+        found, expected = other.consult(other.read(queries)), model.consult(model.read(Q))
+        np.testing.assert_array_equal(found.values, expected.values)
+
+
 def test_contributions_reproduce_predictions(classifier, regressor):
     for model, answers in (
         (classifier, np.eye(3)[classifier.answers]),

@@ -38,3 +38,10 @@ def test_local_linear_fit_stays_within_the_targets():
     found = panel.predict(queries, [Method(Rule(8), 0.001)])[0].ravel()
     np.testing.assert_allclose(found[:3], [0, 0.25, 29], atol=0.02)
     assert 0 <= found[3] <= 29
+
+
+def test_a_local_linear_fit_through_copies_of_the_query_is_their_mean():
+    points, targets = np.repeat(rng.normal(size=(40, 3)), 7, axis=0), rng.normal(5, 1, 280)
+    panel = Panel(points, 2, targets, 0, np.ones(280))
+    found = panel.predict(points[::7], [Method(Rule(16, "distance"), 0.003)])[0].ravel()
+    np.testing.assert_allclose(found, targets.reshape(40, 7).mean(axis=1))

@@ -30,7 +30,8 @@ _CYCLES = _DAY, 7 * _DAY, 365.2425 * _DAY
 class Draft(NamedTuple):
     """An embedding, and where the examples lie in it.
 
-    If the embedding was made from the answers, each example lies where the others put it.
+    If the embedding was made from the answers, each example lies where the others put it. Its
+    copies are left out with it, so that they still lie together as they will in the model.
     """
 
     embedding: Embedding
@@ -62,7 +63,7 @@ def draft(
             )
             drafts.append(Draft(embedding, embedding.place(values), by_rank(turned, n_bins)))
         if learns and column.kind == "category":
-            drafts += _effects(at, values, len(column.levels), answers)
+            drafts += _effects(at, values, len(column.levels), answers, examples.originals)
     return drafts
 
 
@@ -152,7 +153,9 @@ def _levels(column: int, values: FloatArray, n_levels: int) -> Embedding:
     return _lookup(column, table)
 
 
-def _effects(column: int, values: FloatArray, n_levels: int, answers: Answers) -> Iterator[Draft]:
+def _effects(
+    column: int, values: FloatArray, n_levels: int, answers: Answers, originals: IntArray
+) -> Iterator[Draft]:
     """Levels by their mean answer, so that those with a like effect on the target are near."""
     codes = _codes(values, n_levels)
     is_common = np.bincount(codes, minlength=n_levels + 2) >= _ROWS_FOR_EFFECT
@@ -176,7 +179,7 @@ def _effects(column: int, values: FloatArray, n_levels: int, answers: Answers) -
     n_axes = min(_EFFECT_AXES, max(1, n_slots - 1))
     axes = directions[:n_axes].T * (0.7 / np.linalg.norm(strengths[:n_axes]))
     points = np.empty((len(codes), axes.shape[1]))
-    folds = np.arange(len(codes)) * _EFFECT_FOLDS // len(codes)
+    folds = originals * _EFFECT_FOLDS // (originals.max() + 1)
     for fold in range(_EFFECT_FOLDS):
         points[folds == fold] = (effects((folds != fold) + 0.0) @ axes)[codes[folds == fold]]
     yield Draft(_lookup(column, (table @ axes)[lines]), points, codes)

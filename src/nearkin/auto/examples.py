@@ -1,11 +1,12 @@
-"""Training rows in an order that depends on their content alone.
+"""Training rows and columns in an order that depends on their content alone.
 
-Samples, folds and batches are all runs of this order. So no choice changes when the rows are
+Samples, folds and batches are all runs of this order. So no choice changes when rows or columns are
 shuffled or the classes renamed, and any run holds each class in its due proportion.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple, Self
 
@@ -45,6 +46,11 @@ class Examples:
     def n_classes(self) -> int:
         return 0 if self.classes is None else len(self.classes)
 
+    @cached_property
+    def originals(self) -> IntArray:
+        """A number for each row, shared by its copies alone, in order of first appearance."""
+        return _by_first_appearance(_lots(self.values, 0))
+
     def take(self, rows: IntArray) -> Self:
         """Some of the rows, with what is left of each split."""
         places = np.full(len(self), -1)
@@ -69,15 +75,16 @@ class Examples:
         weights = self.weights / self.weights.mean()
         if self.classes is None:
             return Answers(np.zeros(len(self), np.int64), z_scores(self.answers), weights)
-        _, firsts, codes = np.unique(self.answers, return_index=True, return_inverse=True)
-        return Answers(np.argsort(np.argsort(firsts))[codes], np.ones(len(self)), weights)
+        return Answers(_by_first_appearance(self.answers), np.ones(len(self)), weights)
 
 
 def arrange(
     columns: tuple[Column, ...], values: FloatArray, target: Target, seed: int
 ) -> tuple[Examples, IntArray]:
-    """The examples, and the row of `values` that each one is."""
+    """The examples, and the row of `values` that each one is. Their columns are reordered too."""
     answers = target.answers
+    places = _column_order(columns, values, target)
+    columns, values = tuple(columns[at] for at in places), values[:, places]
     lots = _lots(np.column_stack([values, target.sample_weights]), seed)
     if target.classes is None:
         marks, groups = answers, np.zeros(len(answers), np.int64)
@@ -139,6 +146,19 @@ def read_splits(
 def z_scores(numbers: FloatArray) -> FloatArray:
     numbers = numbers / (np.abs(numbers).max() or 1)  # so that squares cannot overflow
     return np.asarray((numbers - numbers.mean()) / (numbers.std() or 1))
+
+
+def _by_first_appearance(marks: Array) -> IntArray:
+    _, firsts, codes = np.unique(marks, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(firsts))[codes]
+
+
+def _column_order(columns: Sequence[Column], values: FloatArray, target: Target) -> list[int]:
+    """By content, since a file without a header has no names, and only then by name."""
+    answers = target.answers
+    marks = answers if target.classes is None else np.bincount(answers)[answers]
+    lots = [int(_lots(np.column_stack([cells, marks]), 0).sum()) for cells in values.T]
+    return sorted(range(len(columns)), key=lambda at: (lots[at], columns[at].name))
 
 
 def _lots(table: Array, seed: int) -> IntArray:

@@ -67,19 +67,20 @@ def fit_model(
     voters, tested, predictions, surroundings = _choose_and_test(examples, options, progress)
     distances = isolation(voters[0].space.place(examples.values), voters[0].space.p, tested)
 
-    used = sorted({embedding.column for embedding in voters[0].space.embeddings})
-    for at in sorted(set(range(len(columns))) - set(used)):
-        ignored[columns[at].name] = f"not among the best {len(used)}"
+    names = {examples.columns[each.column].name for each in voters[0].space.embeddings}
+    used = [at for at, column in enumerate(columns) if column.name in names]
+    ignored |= {c.name: f"not among the best {len(used)}" for c in columns if c.name not in names}
+    columns = tuple(columns[at] for at in used)
     suspects = find_suspects(examples)
     return TableModel(
-        columns=tuple(columns[at] for at in used),
+        columns=columns,
         values=values[:, used],
         target=target.name,
         classes=known.classes,
         answers=known.answers,
         weights=known.weights,
         row_numbers=known.rows,
-        voters=tuple(_renumbered(voter, used) for voter in voters),
+        voters=tuple(_renumbered(voter, examples.columns, columns) for voter in voters),
         held_out=HeldOut(order[tested], predictions, surroundings, distances),
         score=score(examples, tested, predictions, options.scoring),
         features=tuple(table.columns),
@@ -169,8 +170,10 @@ def usable_columns(
     return columns, ignored
 
 
-def _renumbered(voter: Voter, used: list[int]) -> Voter:
-    """The voter, for values of the `used` columns alone."""
-    places = {column: place for place, column in enumerate(used)}
-    embeddings = tuple(replace(each, column=places[each.column]) for each in voter.space.embeddings)
+def _renumbered(voter: Voter, old: Sequence[Column], new: Sequence[Column]) -> Voter:
+    """A voter that reads values of the `old` columns, made to read those of the `new`."""
+    places = {column.name: place for place, column in enumerate(new)}
+    embeddings = tuple(
+        replace(each, column=places[old[each.column].name]) for each in voter.space.embeddings
+    )
     return replace(voter, space=replace(voter.space, embeddings=embeddings))

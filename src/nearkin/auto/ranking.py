@@ -46,9 +46,10 @@ def rank_columns(X: Any, y: Any, task: str | None = None) -> dict[str, float]:
     target = read_target(cells, task)
     frame = frame[target.rows]
     columns, _ = describe_columns(frame)
-    information = mutual_information(arrange(columns, read_values(columns, frame), target, 0)[0])
+    examples, _ = arrange(columns, read_values(columns, frame), target, 0)
+    information = mutual_information(examples)
     order = np.argsort(-information, kind="stable")
-    return {columns[at].name: float(information[at]) for at in order}
+    return {examples.columns[at].name: float(information[at]) for at in order}
 
 
 def mutual_information(examples: Examples) -> FloatArray:

@@ -19,7 +19,7 @@ class Trend(NamedTuple):
     slopes: FloatArray
     """Coordinates x directions."""
     points: FloatArray
-    """Where each row lies along them, by a fit that leaves it out."""
+    """Where each row lies along them, by a fit that leaves out the row and its copies."""
     r2: float
 
 
@@ -63,7 +63,9 @@ def relevance(binnings: Sequence[IntArray], answers: Answers) -> FloatArray:
     return np.asarray(logs - logs.mean())
 
 
-def linear_trend(points: FloatArray, emphasis: FloatArray, answers: Answers) -> Trend | None:
+def linear_trend(
+    points: FloatArray, emphasis: FloatArray, answers: Answers, originals: IntArray
+) -> Trend | None:
     """A ridge regression's trend, if it has one. Coordinates of more `emphasis` shrink less."""
     slots, amounts, weights = answers
     targets = np.zeros((len(points), slots.max() + 1))
@@ -76,12 +78,15 @@ def linear_trend(points: FloatArray, emphasis: FloatArray, answers: Answers) -> 
     inputs /= size
     spreads, axes = np.linalg.eigh(inputs.T @ (inputs * weights[:, None]))
     turned = inputs @ axes
-    moments, squares = turned.T @ (targets * weights[:, None]), turned**2 * weights[:, None]
+    weighted = targets * weights[:, None]
+    masses, sums = np.bincount(originals, weights)[originals, None], np.zeros_like(targets)
+    np.add.at(sums, originals, weighted)
+    moments, squares, means = turned.T @ weighted, turned**2 * masses, sums[originals] / masses
 
     def fit(ridge: float) -> Trend:
         shrinkage = 1 / (spreads + ridge * spreads.mean())
         slopes, leverage = moments * shrinkage[:, None], (squares @ shrinkage)[:, None]
-        left_out = (turned @ slopes - leverage * targets) / (1 - leverage)
+        left_out = (turned @ slopes - leverage * means) / (1 - leverage)
         error = np.average(np.sum((left_out - targets) ** 2, axis=1), weights=weights)
         return Trend(slopes, left_out, float(1 - error / variance(answers)))
 

@@ -64,7 +64,7 @@ class Sketch:
         if self._mixes and len(examples) * examples.n_classes <= _MOST_TREND_CELLS:
             answers = examples.neutral_answers()
             emphasis = np.exp(relevance(self._binnings, answers) / 2)[self._owners]
-            self._trend = linear_trend(self._points, emphasis, answers)
+            self._trend = linear_trend(self._points, emphasis, answers, examples.originals)
         if self._trend:
             self._points = np.hstack([self._points, self._trend.points])
             self._owners = np.append(self._owners, [len(drafts)] * self._trend.points.shape[1])

@@ -61,15 +61,19 @@ def tilt_weights(
         shares, answers = pointers(weights) + first, pointers(targets) + first
         for place in range((SCRATCH_LINES + size) * width):
             mean[place] = 0.0
-        for seat in range(size):
-            _combine(1.0, mean, shares[seat], pointers(points) + rows[first + seat] * width, width)
-        spread = 0.0
+        # Measured from the nearest row, copies of it have a spread of exactly 0, not of rounding.
+        origin, spread = pointers(points) + rows[first] * width, 0.0
         for seat in range(size):
             own = centred + seat * width
             _combine(1.0, own, 1.0, pointers(points) + rows[first + seat] * width, width)
+            _combine(1.0, own, -1.0, origin, width)
+            _combine(1.0, mean, shares[seat], own, width)
+        for seat in range(size):
+            own = centred + seat * width
             _combine(1.0, own, -1.0, mean, width)
             spread += shares[seat] * _dot(own, own, width)
         _combine(1.0, residual, 1.0, pointers(queries) + query * width, width)
+        _combine(1.0, residual, -1.0, origin, width)
         _combine(1.0, residual, -1.0, mean, width)
         left = start = _dot(residual, residual, width)
         if not spread > 1e-12 * start > 0:
