@@ -184,14 +184,17 @@ class Index:
         queries: ArrayLike | None,
         consume: Callable[[IntArray, FloatArray], object],
         threads: int | None = None,
+        rows: IntArray | None = None,
     ) -> None:
         """Hand `consume` batches of query numbers with their keys to every row, as `visit` does.
 
-        A row that is left out, or that a sparse graph does not store, has the key NaN.
+        A row that is left out, or that a sparse graph does not store, has the key NaN. With
+        `queries` and dense training data, `rows` can name the only rows to measure.
         """
         table, finder = self._checked(queries, 1, threads), self._finder
-        if not isinstance(finder, ExhaustiveFinder):
+        if rows is not None or not isinstance(finder, ExhaustiveFinder):
             points = table if queries is None else self.points()
+            points = points if rows is None else points[rows]
             finder = exhaustive_finder(np.ascontiguousarray(points), self.metric)
 
         def measure(batch: slice) -> None:
