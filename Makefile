@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet
 
-.PHONY: demo test test-cpus lint bench
+.PHONY: demo test test-cpus compat lint bench
 
 demo: $(VENV)/.core
 	$(BIN)/nearkin fit example:wine -o wine.nearkin
@@ -19,6 +19,10 @@ test-cpus: $(VENV)/.test
 	if grep -qs avx2 /proc/cpuinfo; then NUMBA_CPU_NAME=haswell NUMBA_CPU_FEATURES=+avx2,+fma \
 		$(BIN)/python -m pytest tests/search tests/kernels -k "not process"; fi
 
+# scikit-learn's own tests, from its installed package, with nearkin's classes swapped in.
+compat: $(VENV)/.test
+	$(BIN)/python -m pytest -c compat/pytest.ini
+
 lint: $(VENV)/.test
 	$(INSTALL) --group lint
 	$(BIN)/ruff check .
@@ -29,7 +33,7 @@ lint: $(VENV)/.test
 # ONLY="search predict" picks benchmarks. A peer that has no build for this CPU is left out.
 bench: $(VENV)/.test
 	$(INSTALL) --group bench
-	for peer in scikit-learn-intelex faiss-cpu pykdtree; do \
+	for peer in scikit-learn-intelex faiss-cpu pykdtree sparse-dot-topn; do \
 		$(INSTALL) --only-binary :all: $$peer || echo "Leaving out $$peer"; done
 	$(BIN)/python -m benchmarks $(ONLY)
 

@@ -47,8 +47,8 @@ def test_scikit_learns_checks(estimator):
     exceptions = {}
     if getattr(estimator, "outlier_label", "") is None:
         reason = "It asks about rows that have no neighbour, which is an error without a label."
-        forms = "dense", "sparse"
-        exceptions = {f"check_sample_weight_equivalence_on_{form}_data": reason for form in forms}
+        names = [f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse")]
+        exceptions = dict.fromkeys([*names, "check_class_weight_classifiers"], reason)
     checks.check_estimator(estimator, expected_failed_checks=exceptions, on_skip=None)
     more = TRANSFORMER_CHECKS if hasattr(estimator, "transform") else []
     for check in [checks.check_dataframe_column_names_consistency, *more]:

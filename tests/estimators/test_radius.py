@@ -77,7 +77,7 @@ def test_an_outlier_label_comes_out_whole(labels, label, wanted):
 
 
 def test_an_outlier_without_a_label_is_named():
-    with pytest.raises(InputError, match=r"query row 1\. Raise the radius"):
+    with pytest.raises(InputError, match=r"query row 1, so no class has a vote\. Raise"):
         RadiusNeighborsClassifier().fit(X, y).predict([[0, 0], [9, 9]])
     with pytest.raises(InputError, match="radius must be a number of at least 0"):
         RadiusNeighborsClassifier(-1).fit(X, y)

@@ -2,11 +2,11 @@
 
 from typing import Any, Self
 
-import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from nearkin.errors import InputError
 from nearkin.estimators.base import KNeighborsBase, NeighborsBase, check_mode
+from nearkin.estimators.prebuilt import check_same_metric
 from nearkin.estimators.radius_search import RadiusBase
 from nearkin.estimators.unsupervised import NearestNeighbors
 from nearkin.search import THEMSELVES
@@ -123,7 +123,7 @@ def kneighbors_graph(
     >>> kneighbors_graph([[0], [3], [4]], 1).indices.tolist()
     [1, 2, 1]
     """
-    model = _fitted(X, n_jobs, metric=metric, p=p, metric_params=metric_params)
+    model = _fitted(X, metric=metric, p=p, metric_params=metric_params, n_jobs=n_jobs)
     return model.kneighbors_graph(_queries(X, model, include_self, mode), n_neighbors, mode)
 
 
@@ -143,25 +143,16 @@ def radius_neighbors_graph(
     >>> radius_neighbors_graph([[0], [3], [4]], 1).indices.tolist()
     [2, 1]
     """
-    model = _fitted(X, n_jobs, metric=metric, p=p, metric_params=metric_params)
+    model = _fitted(X, metric=metric, p=p, metric_params=metric_params, n_jobs=n_jobs)
     return model.radius_neighbors_graph(_queries(X, model, include_self, mode), radius, mode)
 
 
-def _fitted(X: Any, n_jobs: int | None, **settings: Any) -> Any:
+def _fitted(X: Any, **settings: Any) -> Any:
+    model = NearestNeighbors(**settings)
     if not isinstance(X, NeighborsBase):
-        return NearestNeighbors(n_jobs=n_jobs, **settings).fit(X)
-    for name, value in settings.items():
-        if not _same(value, getattr(X, name)):
-            raise InputError(
-                f"Got {name}={value!r}, but the estimator has {getattr(X, name)!r}. Pass the same."
-            )
+        return model.fit(X)
+    check_same_metric(X, model)
     return X
-
-
-def _same(given: Any, own: Any) -> bool:
-    if isinstance(given, dict) and isinstance(own, dict):
-        return given.keys() == own.keys() and all(_same(given[key], own[key]) for key in own)
-    return bool(np.array_equal(given, own))
 
 
 def _queries(X: Any, model: Any, include_self: bool | str, mode: str) -> Any:

@@ -139,8 +139,8 @@ class RadiusNeighborsClassifier(ClassVoter, _RadiusVoter):
             return []
         if self.outlier_label_ is None:
             raise InputError(
-                f"No neighbors found within radius {self.radius} of {_some_rows(is_outlier)}. "
-                "Raise the radius, or set outlier_label."
+                f"No neighbors found within radius {self.radius} of {_some_rows(is_outlier)}, "
+                "so no class has a vote. Raise the radius, or set outlier_label."
             )
         for classes, label in zip(self._all_classes, self.outlier_label_, strict=True):
             if label not in classes.tolist():
