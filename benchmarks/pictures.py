@@ -14,7 +14,7 @@ from benchmarks.harness import Table, data_folder, duration, race, ratio
 from nearkin import plots, read_table
 from nearkin.plots.geometry import Window
 from nearkin.plots.plane import Plane
-from nearkin.plots.rows import read_rows
+from nearkin.plots.reading import read_rows
 from nearkin.voting import Rule
 from tests import browser
 

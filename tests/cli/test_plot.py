@@ -17,7 +17,7 @@ def drawn(monkeypatch):
 @pytest.mark.parametrize(
     ("arguments", "name", "start", "title"),
     [
-        (["classes"], "a.png", b"\x89PNG", "60 rows in 2 classes"),
+        (["classes"], "a.png", b"\x89PNG", "60 rows in 2 classes of kind"),
         (["features"], "a.SVG", b"<?xml", "Mutual information with kind, in nats"),
         (["voronoi", "--scale", "none"], "a.pdf", b"%PDF", "Voronoi cells"),
         (
@@ -60,7 +60,7 @@ def test_tune_draws_the_scores_that_it_reports(nearkin, tmp_path, drawn):
         (["classes", "-o", "a.gif"], 1, ".png, .svg or .pdf"),
         (["classes", "-o", "nowhere/a.png"], 1, "no folder"),
         (["classes", "--target", "price", "-o", "a.png"], 1, "--task classification"),
-        (["regions", "--features", "size,region", "-o", "a.png"], 1, 'Cannot draw "region"'),
+        (["voronoi", "--features", "size,region", "-o", "a.png"], 1, "numbers or dates"),
         (["regions", "--k", "1:500", "-o", "a.png"], 1, "500 panels"),
         (["pie", "-o", "a.png"], 2, "pie"),
     ],

@@ -7,7 +7,7 @@ from naive.pictures import pixels, predict
 from nearkin.explorer import session as sessions
 from nearkin.explorer import steps
 from nearkin.explorer.session import Click, Session, Settings
-from nearkin.plots.rows import read_rows
+from nearkin.plots.reading import read_rows
 from nearkin.selection.folds import splits, stratified_folds
 from nearkin.voting import Rule
 

@@ -14,6 +14,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from naive import search
 from naive.pictures import area, pixels, predict
 from nearkin import InputError, plots
+from nearkin.plots import maps
 from nearkin.plots.palette import class_colours
 from nearkin.voting import Rule
 
@@ -165,17 +166,66 @@ def test_of_many_columns_the_most_informative_are_shown_and_the_plot_says_so(iri
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("sepal_width", "sepal_length")
     assert ax.lines[0].get_xydata().tolist() == [[3.4, 5.0]]
     assert not ax.texts
+    ax = plots.scatter(*iris, query=[5, 3, 2.8, 0.9])
+    assert ax.lines[0].get_xydata().tolist() == [[2.8, 0.9]]
 
 
-def test_gaps_dates_and_two_level_categories():
+def test_gaps_dates_and_categories():
     days = [datetime.date(2024, 3, day) for day in (1, 9, 17, 25)]
     table = pd.DataFrame({"day": [*days, None], "smoker": ["no", "yes", "no", "yes", "no"]})
     ax = plots.scatter(table, ["a", "b", None, "a", "b"])
     ax.figure.canvas.draw()
-    assert len(ax.collections[0].get_offsets()) == 3
+    assert np.rint(ax.collections[0].get_offsets()[:, 1]).tolist() == [0, 1, 1]
     assert texts(ax)[0] == "1 row without a target left out\n1 row with a gap left out"
     assert ax.get_xticklabels()[1].get_text().startswith("2024-03-")
     assert [label.get_text() for label in ax.get_yticklabels()] == ["no", "yes"]
+
+
+@pytest.mark.parametrize("p", [0, 1, 2])
+def test_each_level_has_a_band_and_all_are_equally_far_apart(p):
+    levels = np.arange(45) % 4
+    table = pl.DataFrame({"x": X[:, 0], "town": np.array(list("abcd"))[levels]})
+    places, image = shown(plots.decision_regions(table, CLASSES, p=p, grid_resolution=12))
+    bands = np.rint(places[:, 1]).astype(int)
+    assert np.bincount(bands).tolist() == [36] * 4
+    points, queries = np.c_[X[:, 0], np.eye(4)[levels]], np.c_[places[:, 0], np.eye(4)[bands]]
+    assert (image == predict(points, CLASSES, queries, Rule(5), p)).all()
+    with pytest.raises(InputError, match="numbers or dates"):
+        plots.voronoi(table, CLASSES)
+
+
+def test_the_count_of_differing_columns_sees_values_that_rows_have():
+    points, labels = np.array([[1.0, 1], [3, 4], [3, 5], [5, 2]]), np.array([0, 1, 1, 2])
+    settings = {"n_neighbors": 1, "p": 0, "limits": (-0.5, 7.5, -0.5, 7.5), "grid_resolution": 8}
+    places, image = shown(plots.decision_regions(points, labels, **settings))
+    assert (image == predict(points, labels, places, Rule(1), 0)).all()
+    assert set(image) == {0, 1, 2}
+
+
+def test_ticks_far_from_the_origin_are_whole_values():
+    ax = plots.scatter([[5e6, 0], [5e6 + 2, 1]])
+    ax.figure.canvas.draw()
+    assert 5e6 + 1 in [float(label.get_text()) for label in ax.get_xticklabels()]
+
+
+def test_many_classes_are_named_inside_their_regions_and_long_names_stay_apart():
+    points = np.argwhere(np.ones((6, 4)))
+    names = [f"{'very ' * 9}long {number:02}" for number in range(24)]
+    ax = plots.decision_regions(points, names, n_neighbors=1, grid_resolution=60)
+    assert len(set(texts(ax)[-24:])) == 24
+    assert len(ax.texts) > 8
+    for text in ax.texts:
+        assert (np.rint(text.get_position()) == points[int(text.get_text()[-2:])]).all()
+
+
+def test_large_tables_get_pictures_that_cost_less(monkeypatch):
+    monkeypatch.setattr(maps, "_MOST_PAIRS", 45 * 40**2)
+    monkeypatch.setattr(maps, "_MOST_CELLS", 10)
+    assert plots.decision_regions(X, CLASSES, n_neighbors=0).images[0].get_size() == (40, 40)
+    monkeypatch.setattr(maps, "_RESOLUTION", 20)
+    places, image = shown(ax := plots.voronoi(X, CLASSES))
+    assert (image == CLASSES[search.nearest(X, places, 1)[1][:, 0]]).all()
+    assert "too small to outline" in texts(ax)[0]
 
 
 def test_users_text_stays_text_and_settings_stay_untouched():
@@ -206,7 +256,8 @@ def test_users_text_stays_text_and_settings_stay_untouched():
         ((X, CLASSES), {"X_test": X}, "both X_test and y_test"),
         ((X, CLASSES), {"limits": (1, 0, 0, 1)}, "limits"),
         ((X, CLASSES), {"grid_resolution": 10**6}, "grid_resolution"),
-        (({"a": list("xyz"), "b": list("uvw")}, [0, 1, 0]), {}, 'Cannot draw "a", "b"'),
+        (({"a": [f"n{n}" for n in range(45)]}, CLASSES), {}, 'Cannot draw "a"'),
+        ((X, [None] * 45), {}, "only gaps"),
     ],
 )
 def test_bad_input_is_named_and_leaves_no_figure(arguments, settings, message):

@@ -71,7 +71,7 @@ def plot(
             )
         rows, rules = rows_of(data, roles), [rule_for(each, weighting) for each in ks]
         if kind == "voronoi":
-            return plots.save(maps.draw_cells(maps.two_columns(rows), scaling), output)
+            return plots.save(maps.draw_cells(rows, scaling), output)
         rows = rows.holding_out_a_third(seed) if holdout else rows
         if is_grid:
             return plots.save(grid.draw_grid(rows, rules, ps, scaling), output)
@@ -92,7 +92,7 @@ def check_picture(output: str, table: str) -> None:
 
 def rows_of(data: "Labelled", roles: Roles) -> "Rows":
     """The rows to draw. A column named in --features is never silently left out."""
-    from nearkin.plots.rows import read_rows
+    from nearkin.plots.reading import read_rows
 
     features = data.features.columns if roles.features else None
     labelled = data.target.is_not_null()

@@ -51,7 +51,7 @@ class VoteChart:
         plot.axis.visible = False
         plot.x_range.update(start=-0.9, end=1.35)
         plot.y_range.update(start=lines - 0.5, end=-1.8)
-        self._span = table.truth.min(), table.truth.max()
+        self._span = table.span
         count = len(table.classes)
         self._colours = hexes(palette.class_colours(count) if count else palette.number_colours())
         self._answer = models.ColumnDataSource({"text": [""]}, name="answer")

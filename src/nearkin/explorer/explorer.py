@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from nearkin.errors import InputError, needs_extra
 from nearkin.explorer.session import Session, Settings, warm_up
-from nearkin.plots.rows import Features, Rows, read_rows
+from nearkin.plots.reading import Features, read_rows
+from nearkin.plots.rows import Rows
 from nearkin.tables.encoding import as_frame, find_column
 from nearkin.tables.reading import read_table
 from nearkin.tables.wording import listed, quoted
@@ -39,11 +40,9 @@ class Explorer:
     """A table to explore. Each display and each browser tab edits a copy of its own."""
 
     def __init__(self, rows: Rows) -> None:
-        with needs_extra("explore"):
-            import_module("bokeh")
         if len(rows.columns) < 2 and rows.classes:
             raise InputError(
-                "Exploring classes takes two columns of numbers or dates, but there is only "
+                "Exploring classes takes two columns, but there is only "
                 f"{quoted(rows.columns[0].name)}. Add another."
             )
         first = rows.best_two()
@@ -53,6 +52,9 @@ class Explorer:
         self._rows, self._settings = rows, Settings(x, y, k=min(5, len(first) - 1))
         warm_up(first)
 
+    def __repr__(self) -> str:
+        return f"<Explorer of {len(self._rows):,} rows: show it in a notebook, or call .serve()>"
+
     def page(self) -> "Page":
         from nearkin.explorer.page import Page
 
@@ -60,7 +62,8 @@ class Explorer:
 
     def serve(self, port: int = 0, *, open_browser: bool = True) -> None:
         """Serve the explorer to this computer alone, until Ctrl-C. Port 0 is any free one."""
-        from nearkin.explorer import server
+        with needs_extra("explore"):
+            from nearkin.explorer import server
 
         server.serve(server.listen(port), self.page, open_browser)
 

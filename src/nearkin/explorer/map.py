@@ -6,7 +6,7 @@ import numpy as np
 from bokeh import models
 from bokeh.transform import transform
 
-from nearkin.arrays import Array, FloatArray
+from nearkin.arrays import FloatArray
 from nearkin.explorer.charts import blank_plot, hexes
 from nearkin.explorer.session import Query
 from nearkin.explorer.steps import SHARP, Regions
@@ -37,7 +37,7 @@ class MapChart:
             strong = _mapper(palette.class_colours(count), -0.5, count - 0.5)
             pale = _mapper(palette.region_colours(count), -0.5, 2 * count - 0.5)
         else:
-            strong = pale = _mapper(palette.number_colours(), table.truth.min(), table.truth.max())
+            strong = pale = _mapper(palette.number_colours(), *table.span)
             bar = models.ColorBar(color_mapper=strong, width=10, major_label_text_color=MUTED)
             plot.add_layout(bar, "right")
 
@@ -52,9 +52,8 @@ class MapChart:
         plot.segment("x0", "y0", "x", "y", source=self._spokes, color=INK, alpha="alpha")
         size = float(np.clip(40 / len(table) ** 0.28, 5, 11))
         colours = transform("truth", strong)
-        plot.scatter(
-            source=self._dots, size=size, fill_color=colours, line_color="white", line_width=0.7
-        )
+        rim = {"line_color": "white" if count else INK, "line_width": 0.7}
+        plot.scatter(source=self._dots, size=size, fill_color=colours, **rim)
         ring = {"fill_color": None, "line_color": INK, "line_alpha": "alpha", "line_width": 1.3}
         plot.scatter(source=self._spokes, size=size + 3, **ring)
         plot.line(source=self._line, color=ORANGE, line_width=2.5)
@@ -77,8 +76,7 @@ class MapChart:
         self._window = window
         self.plot.x_range.update(start=window.left, end=window.right)
         self.plot.y_range.update(start=window.bottom, end=window.top)
-        columns = [*rows.columns, Column(rows.target or "target", "number")]
-        for axis, column in zip([*self.plot.xaxis, *self.plot.yaxis], columns, strict=False):
+        for axis, column in zip([*self.plot.xaxis, *self.plot.yaxis], rows.axes, strict=True):
             axis.axis_label = models.PlainText(text=short(column.name, 60))
             axis.ticker, axis.formatter = _ticks(column)
         for source in self._image, self._line:
@@ -91,11 +89,8 @@ class MapChart:
         if answers.ndim == 1:
             self._line.data = {"x": window.pixels(len(answers), 1)[0], "y": answers}
             return
-        image: Array = answers.astype(np.float32)
-        if count := len(rows.classes):
-            image = palette.rimmed(answers, count)
-            if len(image) < SHARP / 4:  # A rim of such large pixels would be a band.
-                image %= count
+        count = len(rows.classes)
+        image = palette.rimmed(answers, count) if count else answers.astype(np.float32)
         left, right, bottom, top = window
         place = {"x": [left], "y": [bottom], "dw": [right - left], "dh": [top - bottom]}
         self._image.data = {"image": [image], **place}

@@ -116,7 +116,7 @@ class Session:
         except InputError:
             del self._inputs["rows"]
             raise
-        self._home = Window.around(self.rows.positions)
+        self._home = self.rows.window()
         self._dots = self.rows.sample(MOST_DOTS)
 
     def _edit(self, click: Click) -> None:
@@ -140,7 +140,7 @@ class Session:
             self.rows = rows.take(np.arange(len(rows)) != gone)
 
     def _cells(self, settings: Settings, window: Window) -> Cells | None:
-        if not settings.cells or len(self.rows.columns) == 1:
+        if not settings.cells or len(self.rows.columns) == 1 or self.rows.has_categories:
             return None
         inside = np.flatnonzero(window.holds(self.rows.values))
         if len(self.rows) <= MOST_DOTS:

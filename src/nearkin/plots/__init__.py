@@ -3,8 +3,8 @@
 A function that draws one panel takes `ax=` and returns the axes; the others return a figure. None
 changes Matplotlib's settings.
 
-`rows` reads tables, `plane` asks the engine and `geometry` makes shapes. They draw nothing, and
-the explorer is built on them too.
+`reading` turns tables into `rows`, `plane` asks the engine and `geometry` makes shapes. They draw
+nothing, and the explorer is built on them too.
 """
 
 from nearkin.plots.canvas import save

@@ -2,15 +2,12 @@
 
 import os
 from collections.abc import Sequence
-from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
 from typing import cast
 
 import matplotlib.pyplot as plt
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
-from matplotlib.dates import AutoDateLocator, num2date
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 
@@ -18,10 +15,9 @@ from nearkin.errors import InputError
 from nearkin.plots.palette import FAINT, INK, MUTED
 from nearkin.plots.text import literal, short
 from nearkin.tables.atomic import atomic_write
-from nearkin.tables.encoding import Column
 
 _FORMATS = ("png", "svg", "pdf")
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+LEGEND_LINES, LEGEND_LETTERS = 20, 28
 Entries = list[tuple[Artist, str]]
 
 
@@ -54,34 +50,19 @@ def entitle(ax: Axes, title: str, notes: Sequence[str] = ()) -> None:
         )
 
 
-def name_axis(axis: Axis, name: str) -> None:
-    axis.set_label_text(short(name, 60), color=INK, **literal(name))
-
-
-def name_ticks(axis: Axis, names: Sequence[str], most: int = 28) -> None:
-    """A name at each of 0, 1, 2 and so on."""
-    names = [short(name, most) for name in names]
-    axis.set_ticks(range(len(names)), names, color=INK, **literal(*names))
-
-
-def mark_units(axis: Axis, column: Column) -> None:
-    """Ticks in the column's own units. Call it once the axis has its limits."""
-    if column.kind == "category":
-        name_ticks(axis, column.levels)
-    elif column.kind == "date":
-        low, high = (_EPOCH + timedelta(seconds=end) for end in axis.get_view_interval())
-        days = AutoDateLocator(UTC, minticks=2, maxticks=5).tick_values(low, high)
-        moments = [moment for moment in num2date(days, UTC) if low <= moment <= high]
-        form = "%Y-%m-%d\n%H:%M:%S" if any(at.time() != time() for at in moments) else "%Y-%m-%d"
-        axis.set_ticks([at.timestamp() for at in moments], [f"{at:{form}}" for at in moments])
-
-
 def add_legend(home: Axes | Figure, entries: Entries, title: str = "") -> None:
     """A legend beside the picture, or on it if no layout engine would make room."""
     if not entries:
         return
     handles, names = zip(*entries, strict=True)
-    style = {"title": short(title, 28), "alignment": "left", "fontsize": 9, "title_fontsize": 9}
+    style = {
+        "title": short(title, LEGEND_LETTERS),
+        "ncols": 1 + (len(entries) > LEGEND_LINES),
+        "alignment": "left",
+        "fontsize": 9,
+        "title_fontsize": 9,
+        "columnspacing": 0.6,
+    }
     legend: Legend
     if isinstance(home, Figure):
         legend = home.legend(handles, names, loc="outside right center", frameon=False, **style)

@@ -5,21 +5,23 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 
 from nearkin.arrays import Array
 from nearkin.auto import rank_columns
 from nearkin.auto.target import number_classes
 from nearkin.errors import InputError
 from nearkin.plots import palette
-from nearkin.plots.canvas import entitle, name_axis, name_ticks, panel
+from nearkin.plots.axes import name_axis, name_ticks
+from nearkin.plots.canvas import entitle, figure_of, panel
 from nearkin.plots.palette import BLUE, INK, MUTED
-from nearkin.plots.rows import as_target, class_names, joined
+from nearkin.plots.reading import as_target, joined
+from nearkin.plots.rows import class_names
 from nearkin.plots.text import short
 from nearkin.tables.wording import counted
 
 _MOST_BARS = 30
-_MOST_NUMBERED = 25  # classes in a confusion matrix whose cells have room for their counts
+_MOST_NUMBERED = 30  # classes in a confusion matrix whose cells have room for their counts
 _MOST_CONFUSED = 100
 _SHARES = {"true": 1, "pred": 0, "all": None}
 
@@ -42,9 +44,9 @@ def classes(y: Any, *, ax: Axes | None = None) -> Axes:
     notes = [f"The {len(shown)} largest are shown"] * (len(shown) < len(labels))
     if gaps := cells.null_count():
         notes.append(f"{counted(gaps, 'row')} without a class left out")
-    name_axis(ax.yaxis, cells.name)
     kinds = "1 class" if len(labels) == 1 else f"{len(labels):,} classes"
-    entitle(ax, f"{counted(len(codes), 'row')} in {kinds}", notes)
+    of_target = f" of {short(cells.name)}" * bool(cells.name)
+    entitle(ax, f"{counted(len(codes), 'row')} in {kinds}{of_target}", notes)
     return ax
 
 
@@ -86,20 +88,19 @@ def confusion(
     if normalize:
         cells = counts / counts.sum(axis=_SHARES[normalize], keepdims=True).clip(min=1)
 
-    side = min(3.4 + 0.3 * size, 14)
-    ax = panel(ax, side + 0.5, side)
-    ax.imshow(cells, cmap=LinearSegmentedColormap.from_list("", ["#f5f7fa", BLUE]), vmin=0)
-    for (line, place), cell in np.ndenumerate(cells if size <= _MOST_NUMBERED else cells[:0]):
-        colour = "white" if cell > 0.75 * cells.max() else INK if cell else "#b4bac2"
-        text = f"{cell:.0%}" if normalize else f"{cell:,}"
-        ax.text(place, line, text, ha="center", va="center", size=10 - size // 8, color=colour)
     names = class_names(labels)
+    side, margin = min(3.2 + 0.24 * size, 16), 0.055 * min(max(map(len, names)), 28)
+    ax = panel(ax, side + margin + 0.3, side + margin * (margin > 0.6))
+    # Mistakes are far fewer than right answers, and on a linear scale would all look white.
+    shades = LinearSegmentedColormap.from_list("", ["#f5f7fa", BLUE])
+    image = ax.imshow(cells, cmap=shades, norm=PowerNorm(0.5, vmin=0))
+    if size <= _MOST_NUMBERED:
+        _number_cells(ax, cells, "{:.0%}" if normalize else "{:,}")
+    else:
+        figure_of(ax).colorbar(image, ax=ax, shrink=0.4).outline.set_visible(False)
     for axis, name in (ax.xaxis, "predicted"), (ax.yaxis, "true"):
-        name_ticks(axis, names)
-        name_axis(axis, f"{name} {truth.name or 'class'}")
-    if max(map(len, names)) * size > 40:
-        for label in ax.get_xticklabels():
-            label.set(rotation=45, ha="right", rotation_mode="anchor")
+        name_ticks(axis, names, room=int(10 * side))
+        name_axis(axis, f"{name} {truth.name or 'class'}", int(9 * side))
     ax.spines[:].set_visible(False)
     ax.tick_params(length=0)
     right = np.trace(counts)
@@ -107,11 +108,20 @@ def confusion(
     return ax
 
 
+def _number_cells(ax: Axes, cells: Array, form: str) -> None:
+    """Write each cell's figure in it. In a large matrix, zeros would only hide the rest."""
+    for (line, place), cell in np.ndenumerate(cells):
+        if cell or len(cells) <= 10:
+            colour = "white" if cell > 0.5 * cells.max() else INK if cell else "#b4bac2"
+            text = ax.text(place, line, form.format(cell), ha="center", va="center", color=colour)
+            text.set(fontsize=10 - len(cells) / 9, in_layout=False)
+
+
 def _bars(
     ax: Axes | None, names: Sequence[str], sizes: Array, texts: Sequence[str], colours: Any
 ) -> Axes:
     """Bars from the top down, each with its figure at its end in place of an axis."""
-    ax = panel(ax, 6.4, 1 + 0.36 * len(names))
+    ax = panel(ax, 6.4, 1 + 0.3 * len(names))
     bars = ax.barh(range(len(names)), sizes, height=0.68, color=colours)
     ax.bar_label(bars, texts, padding=5, size=9, color=MUTED)
     name_ticks(ax.yaxis, names, 40)

@@ -6,17 +6,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, PercentFormatter
 
 from nearkin.arrays import FloatArray
 from nearkin.auto.tuning import Grid, Tuning, compare_settings
 from nearkin.errors import InputError
 from nearkin.plots import palette
-from nearkin.plots.canvas import Entries, add_legend, entitle, name_axis, panel
+from nearkin.plots.axes import name_axis
+from nearkin.plots.canvas import Entries, add_legend, entitle, panel
 from nearkin.plots.grid import as_list
 from nearkin.plots.layers import mark
 from nearkin.plots.palette import BLUE, FAINT, GOLD, INK, MUTED, ORANGE
-from nearkin.plots.rows import as_target
+from nearkin.plots.reading import as_target
 from nearkin.plots.text import k_name, p_name, short
 from nearkin.tables.encoding import as_frame, type_text
 from nearkin.voting.rules import check_neighbour_count
@@ -112,9 +113,7 @@ def draw_curves(points: Sequence[Point], metric: str, per_fold: bool, ax: Axes |
     add_legend(ax, [*entries, (mark("*", GOLD, INK, 12), "best")])
 
     is_share = metric.endswith("accuracy")
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
-    has_all = any(point.k == 0 for point in points)
-    ax.xaxis.set_major_formatter(FuncFormatter(lambda k, _: f"{k:g}" if k else "0 (all)" * has_all))
+    _mark_ks(ax, [point.k for point in points])
     if is_share:
         ax.yaxis.set_major_formatter(PercentFormatter(1))
     ax.grid(axis="y", color=FAINT, linewidth=0.6)
@@ -143,10 +142,22 @@ def _draw(
     if per_fold:
         ax.plot(ks[line], scores[line], color=colour, lw=0.7, alpha=0.45, ls=style.get("ls", "-"))
         ax.plot(ks[~line], scores[~line], "_", color=colour, alpha=0.6)
-    else:
+    elif shade:
         low, high = mean - spread, mean + spread
         ax.fill_between(ks[line], low[line], high[line], color=colour, alpha=shade, lw=0)
         ax.vlines(ks[~line], low[~line], high[~line], color=colour, alpha=shade, lw=8)
+
+
+def _mark_ks(ax: Axes, ks: list[int]) -> None:
+    """Whole numbers. Over a wide range they are spaced by ratio, as small k differ the most."""
+    if max(ks) > 100 * min(ks) > 0:
+        ax.set_xscale("log")
+        ax.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+        ax.minorticks_off()
+    else:
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+    zero = "0 (all)" * (0 in ks)
+    ax.xaxis.set_major_formatter(FuncFormatter(lambda k, _: f"{k:g}" if k else zero))
 
 
 def _merit(point: Point) -> float:

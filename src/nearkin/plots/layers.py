@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis, YAxis
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colorizer import Colorizer, ColorizingArtist
 from matplotlib.colors import ListedColormap, NoNorm, Normalize, to_rgba
@@ -13,7 +14,8 @@ from matplotlib.patheffects import withStroke
 
 from nearkin.arrays import Array, FloatArray
 from nearkin.plots import palette
-from nearkin.plots.canvas import Entries, add_legend, figure_of, mark_units, name_axis
+from nearkin.plots.axes import ROOM, mark_units, name_axis
+from nearkin.plots.canvas import LEGEND_LETTERS, LEGEND_LINES, Entries, add_legend, figure_of, panel
 from nearkin.plots.geometry import Cells, Window
 from nearkin.plots.palette import GOLD, INK, MUTED
 from nearkin.plots.plane import Verdict
@@ -23,7 +25,7 @@ from nearkin.plots.text import literal, number, short
 _MOST_DOTS = 20_000
 _MOST_AS_VECTORS = 5_000
 _MOST_SPOKES = 100
-_MOST_IN_LEGEND = 20
+_MOST_NAMED = 2 * LEGEND_LINES - 4
 
 
 class Map:
@@ -35,9 +37,19 @@ class Map:
         self._dots = rows.take(rows.sample(_MOST_DOTS))
         if len(self._dots) < len(rows):
             self.notes.append(f"Dots show {len(self._dots):,} of the {len(rows):,} rows")
-        self._shades = Colorizer(
-            ListedColormap(palette.number_colours()), Normalize(rows.truth.min(), rows.truth.max())
-        )
+        self._shades = Colorizer(ListedColormap(palette.number_colours()), Normalize(*rows.span))
+        self._legend = [short(name, LEGEND_LETTERS) for name in self.classes[:_MOST_NAMED]]
+        self._names_classes = palette.MOST_TOLD_BY_COLOUR < len(self.classes) <= _MOST_NAMED
+
+    @property
+    def key_width(self) -> float:
+        """About how many inches the legend takes."""
+        if len(self._legend) > LEGEND_LINES - 2:
+            return 2 * (0.5 + 0.07 * max(12, *map(len, self._legend)))
+        return 0.5 + 0.07 * max(12, *map(len, [*self._legend, self.rows.target[:LEGEND_LETTERS]]))
+
+    def panel(self, ax: Axes | None) -> Axes:
+        return panel(ax, 6.1 + self.key_width)
 
     def colours(self, truth: Array) -> FloatArray:
         if self.classes:
@@ -46,23 +58,30 @@ class Map:
             return palette.class_colours(1).repeat(len(truth), axis=0)
         return np.asarray(self._shades.to_rgba(truth)[:, :3])
 
-    def frame(self, ax: Axes, true_shapes: bool = False) -> None:
-        """Set the limits and name the axes. `true_shapes` keeps circles round where that fits."""
+    def frame(self, ax: Axes, room: int = ROOM, true_shapes: bool = False) -> None:
+        """Set the limits and mark the axes. `true_shapes` keeps circles round where that fits."""
         left, right, bottom, top = self.window
-        for axis, column in zip((ax.xaxis, ax.yaxis), self.rows.columns, strict=False):
-            name_axis(axis, column.name)
         ax.set(xlim=(left, right), ylim=(bottom, top))
-        for axis, column in zip((ax.xaxis, ax.yaxis), self.rows.columns, strict=False):
-            mark_units(axis, column)
-        if len(self.rows.columns) == 1:
-            name_axis(ax.yaxis, self.rows.target or "target")
-        elif true_shapes and 0.6 <= (right - left) / (top - bottom) <= 3:
+        self.mark_axis(ax.xaxis, room)
+        self.mark_axis(ax.yaxis, room)
+        if (
+            true_shapes
+            and len(self.rows.columns) == 2
+            and 0.6 <= (right - left) / (top - bottom) <= 3
+        ):
             ax.set_aspect("equal")
+
+    def mark_axis(self, axis: Axis, room: int) -> None:
+        column = self.rows.axes[isinstance(axis, YAxis)]
+        name_axis(axis, column.name, room)
+        mark_units(axis, column, room)
 
     def regions(self, ax: Axes, answers: Array) -> None:
         """An image of the prediction at each pixel."""
         style: dict[str, Any]
         if count := len(self.classes):
+            if self._names_classes:
+                self._name_classes(ax, self._middles(answers))
             answers = palette.rimmed(answers, count)
             style = {"cmap": ListedColormap(palette.region_colours(count)), "norm": NoNorm()}
         else:
@@ -92,7 +111,10 @@ class Map:
     def dots(self, ax: Axes, scale: float = 1.0) -> None:
         """Circles for training rows and triangles for test rows, in their true colours."""
         area = scale * np.clip(700 / len(self._dots) ** 0.55, 3, 60)
-        for rows, marker, edge in (self._dots.train, "o", "white"), (self._dots.test, "^", INK):
+        # On a surface, a dot that is predicted well has the colour of its background.
+        on_surface = not self.classes and len(self.rows.columns) == 2
+        rim = (INK, 0.7) if on_surface else "white"
+        for rows, marker, edge in (self._dots.train, "o", rim), (self._dots.test, "^", INK):
             if len(rows):
                 ax.scatter(
                     rows.positions[:, 0],
@@ -101,12 +123,15 @@ class Map:
                     c=self.colours(rows.truth),
                     marker=marker,
                     edgecolors=edge,
-                    linewidths=min(0.6, area / 40),
+                    linewidths=np.clip(area / 40, 0.15 * on_surface, 0.6),
                     rasterized=len(rows) > _MOST_AS_VECTORS,
                     zorder=2,
                 )
-        if palette.MOST_TOLD_BY_COLOUR < len(self.classes) <= 2 * _MOST_IN_LEGEND:
-            self._name_classes(ax)
+        if self._names_classes and not ax.images:
+            places, truth = self._dots.values, self._dots.truth
+            self._name_classes(
+                ax, {code: np.median(places[truth == code], axis=0) for code in np.unique(truth)}
+            )
 
     def query(self, ax: Axes, at: FloatArray, verdict: Verdict | None) -> None:
         """A star, joined to its neighbours and within its ball if they are known."""
@@ -131,11 +156,10 @@ class Map:
         """A legend of the classes and markers, and a colour bar for numbers."""
         entries: Entries = []
         if len(self.classes) > 1 or self.rows.target:
-            names = self.classes[:_MOST_IN_LEGEND]
-            colours = palette.class_colours(len(names))
-            entries += [(mark("s", c), short(n, 28)) for c, n in zip(colours, names, strict=True)]
-        if len(self.classes) > _MOST_IN_LEGEND:
-            entries.append((mark("", INK), f"and {len(self.classes) - _MOST_IN_LEGEND:,} more"))
+            marks = [mark("s", colour) for colour in palette.class_colours(len(self._legend))]
+            entries += zip(marks, self._legend, strict=True)
+        if len(self.classes) > _MOST_NAMED:
+            entries.append((mark("", INK), f"and {len(self.classes) - _MOST_NAMED:,} more"))
         if self.rows.is_test.any():
             entries += [(mark("o", MUTED), "training row"), (mark("^", MUTED, INK), "test row")]
         add_legend(home, entries + (more or []), self.rows.target if self.classes else "")
@@ -152,13 +176,31 @@ class Map:
             bar.ax.tick_params(color=palette.FAINT, labelcolor=MUTED, labelsize=9)
             name_axis(bar.ax.xaxis, self.rows.target or "target")
 
-    def _name_classes(self, ax: Axes) -> None:
-        """Too many colours cannot be told apart, so each class is also named where it lies."""
-        for code in np.unique(self._dots.truth):
+    def _middles(self, winners: Array) -> dict[int, FloatArray]:
+        """For each class that wins anywhere, the place deepest inside its regions."""
+        from scipy.ndimage import distance_transform_edt
+
+        step = 1 + len(winners) // 150
+        xs, ys = (centres[::step] for centres in self.window.pixels(*winners.shape[::-1]))
+        winners, middles = winners[::step, ::step], {}
+        for code in np.unique(winners):
+            depths = distance_transform_edt(np.pad(winners == code, 1))[1:-1, 1:-1]
+            line, place = np.unravel_index(depths.argmax(), depths.shape)
+            middles[code] = np.array([xs[place], ys[line]])
+        return middles
+
+    def _name_classes(self, ax: Axes, places: dict[int, FloatArray]) -> None:
+        """Many colours cannot be told apart, so classes are also named, where there is room."""
+        size = np.ptp(self.window.corners, axis=0)
+        halo, taken = [withStroke(linewidth=2.5, foreground="white")], np.empty((0, 3))
+        for code, (x, y) in places.items():
             name = short(self.classes[code], 16)
-            x, y = np.median(self._dots.values[self._dots.truth == code], axis=0)
-            halo = [withStroke(linewidth=2.5, foreground="white")]
-            ax.text(x, y, name, ha="center", va="center", path_effects=halo, **literal(name))
+            reach = 0.01 * len(name) + 0.004
+            across, up = (abs(taken[:, :2] - (x, y)) / size).T
+            if ((across > taken[:, 2] + reach) | (up > 0.035)).all():
+                taken = np.vstack([taken, (x, y, reach)])
+                style = {"size": 9, "path_effects": halo, "in_layout": False, **literal(name)}
+                ax.text(x, y, name, ha="center", va="center", **style)
 
 
 def mark(marker: str, colour: Any, edge: str = "white", size: float = 8) -> Line2D:

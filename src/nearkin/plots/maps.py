@@ -10,12 +10,13 @@ from matplotlib.axes import Axes
 
 from nearkin.arrays import Array, FloatArray
 from nearkin.errors import InputError
-from nearkin.plots.canvas import Entries, entitle, panel
+from nearkin.plots.canvas import Entries, entitle
 from nearkin.plots.geometry import Window
 from nearkin.plots.layers import Map, mark
 from nearkin.plots.palette import GOLD, INK, ORANGE
 from nearkin.plots.plane import Plane, rule_for
-from nearkin.plots.rows import Features, Rows, read_rows
+from nearkin.plots.reading import Features, read_query, read_rows
+from nearkin.plots.rows import Rows, levelled
 from nearkin.plots.text import extras, score_name, setting_name
 from nearkin.selection.scores import SCORERS
 from nearkin.tables.wording import quoted
@@ -25,6 +26,8 @@ from nearkin.voting.rules import Weights
 Limits: TypeAlias = tuple[float, float, float, float] | None
 
 _RESOLUTION, _FINEST = 700, 4000
+_MOST_CELLS = 20_000
+_MOST_PAIRS = 5e8  # of a pixel and a row, in an image of the vote of all rows
 _STAR = mark("*", GOLD, INK, 13)
 
 
@@ -46,11 +49,12 @@ def scatter(
     """
     rows = two_columns(read_rows(X, y, features=features))
     if query is None:
-        picture = Map(rows, Window.around(rows.values))
-        return _finish(picture, panel(ax), f"{len(rows):,} rows")
-    rule, at = rule_for(n_neighbors, weights), rows.read_query(query)
+        picture = Map(rows, rows.window())
+        return _finish(picture, picture.panel(ax), f"{len(rows):,} rows")
+    rule, at = rule_for(n_neighbors, weights), read_query(query, rows)
     verdict = Plane(rows, scale).verdict(at, p, rule)
-    picture, ax = Map(rows, _window(rows, at)), panel(ax)
+    picture = Map(rows, _window(rows, at))
+    ax = picture.panel(ax)
     picture.query(ax, at, verdict)
     star = _STAR, "query" if y is None else f"query: {picture.answer(verdict.answer)}"
     return _finish(picture, ax, setting_name(rule, p, scale), [star], true_shapes=scale is None)
@@ -71,8 +75,7 @@ def voronoi(
     Identical rows share a cell, in the colour of the first. The other parameters mean what they do
     for `decision_regions`.
     """
-    rows = two_columns(read_rows(X, y, features=features))
-    return draw_cells(rows, scale, query, limits, ax)
+    return draw_cells(read_rows(X, y, features=features), scale, query, limits, ax)
 
 
 def draw_cells(
@@ -82,9 +85,22 @@ def draw_cells(
     limits: Limits = None,
     ax: Axes | None = None,
 ) -> Axes:
-    plane, at = Plane(rows, scale), None if query is None else rows.read_query(query)
-    picture, ax = Map(rows, _window(rows, at, limits)), panel(ax)
-    picture.cells(ax, plane.cells(picture.window))
+    if rows.has_categories:
+        rows = rows.without_categories().noting("Columns of categories have no cells")
+        if len(rows.columns) < 2:
+            raise InputError(
+                "Voronoi cells take two columns of numbers or dates. Draw regions for categories."
+            )
+    rows = two_columns(rows)
+    plane, at = Plane(rows, scale), None if query is None else read_query(query, rows)
+    picture = Map(rows, _window(rows, at, limits))
+    ax = picture.panel(ax)
+    if picture.window.holds(rows.values).sum() <= _MOST_CELLS:
+        picture.cells(ax, plane.cells(picture.window))
+    else:
+        pixels = picture.window.pixels(_RESOLUTION, _RESOLUTION)
+        picture.regions(ax, plane.regions(*pixels, 2, [Rule(1, ties="first")])[0])
+        picture.notes.append("The cells are too small to outline")
     if at is not None:
         picture.query(ax, at, plane.verdict(at, 2, Rule(1)))
     title = ", ".join(["Voronoi cells", *extras("uniform", scale)])
@@ -109,7 +125,7 @@ def decision_regions(
     query: Any = None,
     features: Features = None,
     limits: Limits = None,
-    grid_resolution: int = _RESOLUTION,
+    grid_resolution: int | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """The class predicted at each place, under the rows in their true colours.
@@ -128,14 +144,14 @@ def decision_regions(
     X_test, y_test
         Rows that are drawn as triangles and scored, and take no part in the vote.
     query
-        A value for each of the two columns, or a row by column name, to be starred.
+        A value for each of the two columns, or a whole row, to be starred.
     features
         Columns by name or position; by default all. Of more than two, those with most mutual
         information are shown.
     limits
         Left, right, bottom and top. By default, a little more than the rows take.
     grid_resolution
-        The number of predictions along each axis.
+        The number of predictions along each axis: by default 700, or fewer if very many rows vote.
     """
     X, y, estimator = _in_order(X, y, estimator)
     rows = read_rows(X, y, X_test, y_test, features=features, task="classification")
@@ -158,7 +174,7 @@ def regression(
     query: Any = None,
     features: Features = None,
     limits: Limits = None,
-    grid_resolution: int = _RESOLUTION,
+    grid_resolution: int | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """The predicted number: a curve over one column, or a surface over two.
@@ -179,12 +195,13 @@ def draw_predictions(
     estimator: Any = None,
     query: Any = None,
     limits: Limits = None,
-    resolution: int = _RESOLUTION,
+    resolution: int | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Regions, a surface or a curve, whichever suits the rows."""
     rows = rows.showing([0]) if len(rows.columns) == 1 and not rows.classes else two_columns(rows)
-    at, verdict = None if query is None else rows.read_query(query), None
+    side = image_side(resolution, _RESOLUTION, rule.k is None and len(rows.columns) == 2, rows)
+    at, verdict = None if query is None else read_query(query, rows), None
     if estimator is None:
         plane, title = Plane(rows.train, scale), setting_name(rule, p, scale)
         verdict = None if at is None else plane.verdict(at, p, rule)
@@ -196,14 +213,17 @@ def draw_predictions(
     if at is not None and len(rows.columns) == 1:
         at = np.append(at, answer)
     picture = Map(rows, _window(rows, at, limits))
-    xs, ys = picture.window.pixels(*[check_resolution(resolution)] * 2)
+    xs, ys = picture.window.pixels(side, side)
     more: Entries = []
     if len(rows.columns) == 1:
-        curve, ax = predict(xs[:, None]), panel(ax)
+        curve, ax = predict(xs[:, None]), picture.panel(ax)
         more.append((ax.plot(xs, curve, color=ORANGE, linewidth=2, zorder=2.5)[0], "prediction"))
+    elif estimator is None:
+        answers = plane.regions(xs, ys, p, [rule])[0]
+        picture.regions(ax := picture.panel(ax), answers)
     else:
         answers = predict(np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2))
-        picture.regions(ax := panel(ax), answers.reshape(len(ys), len(xs)))
+        picture.regions(ax := picture.panel(ax), answers.reshape(len(ys), len(xs)))
     if len(test := rows.test):
         title += f": test {score_name(_score(test, predict(test.values)), bool(rows.classes))}"
     if at is not None:
@@ -216,16 +236,20 @@ def two_columns(rows: Rows) -> Rows:
     """The rows in their best two columns."""
     if len(rows.columns) < 2:
         raise InputError(
-            "This picture takes two columns of numbers or dates, but there is only "
-            f"{quoted(rows.columns[0].name)}. Add another."
+            f"This picture takes two columns, but there is only {quoted(rows.columns[0].name)}. "
+            "Add another."
         )
     return rows.best_two()
 
 
-def check_resolution(resolution: int) -> int:
-    if not isinstance(resolution, Integral) or not 2 <= resolution <= _FINEST:
-        raise InputError(f"grid_resolution must be from 2 to {_FINEST:,}, not {resolution!r}.")
-    return resolution
+def image_side(asked: int | None, usual: int, all_rows_vote: bool, rows: Rows) -> int:
+    """The pixels along an image. Where each one measures every row, the default must be fewer."""
+    if asked is None:
+        affordable = int((_MOST_PAIRS / np.sum(~rows.is_test)) ** 0.5)
+        return min(usual, max(affordable, 32)) if all_rows_vote else usual
+    if not isinstance(asked, Integral) or not 2 <= asked <= _FINEST:
+        raise InputError(f"grid_resolution must be from 2 to {_FINEST:,}, not {asked!r}.")
+    return asked
 
 
 def _in_order(first: Any, second: Any, third: Any) -> tuple[Any, Any, Any]:
@@ -237,14 +261,17 @@ def _predictor(estimator: Any, train: Rows) -> Callable[[FloatArray], Array]:
     """A copy of the estimator, fitted to the rows, that answers with class numbers or numbers."""
     from sklearn.base import clone
 
+    def exact(values: FloatArray) -> FloatArray:
+        return np.column_stack([*map(levelled, train.columns, values.T)])
+
     labels = train.labels
     fitted = clone(estimator).fit(
-        train.values, train.truth if labels is None else labels[train.truth]
+        exact(train.values), train.truth if labels is None else labels[train.truth]
     )
     if labels is None:
-        return lambda values: np.ravel(fitted.predict(values))
+        return lambda values: np.ravel(fitted.predict(exact(values)))
     order = np.argsort(labels)
-    return lambda values: order[np.searchsorted(labels[order], fitted.predict(values))]
+    return lambda values: order[np.searchsorted(labels[order], fitted.predict(exact(values)))]
 
 
 def _score(test: Rows, answers: Array) -> float:
@@ -260,7 +287,7 @@ def _window(
     limits: Limits = None,
 ) -> Window:
     if limits is None:
-        return Window.around(np.vstack([rows.positions, *([] if query is None else [query])]))
+        return rows.window() if query is None else rows.window(query)
     edges = np.ravel(limits).astype(np.float64)
     if len(edges) != 4 or not (np.isfinite(edges).all() and (edges[::2] < edges[1::2]).all()):
         raise InputError(f"limits must be (left, right, bottom, top), not {limits!r}.")
@@ -271,7 +298,7 @@ def _finish(
     picture: Map, ax: Axes, title: str, more: Entries | None = None, true_shapes: bool = False
 ) -> Axes:
     picture.dots(ax)
-    picture.frame(ax, true_shapes)
+    picture.frame(ax, true_shapes=true_shapes and not picture.rows.has_categories)
     picture.key(ax, more)
     entitle(ax, title, picture.notes)
     return ax

@@ -16,6 +16,7 @@ _CLASSES = (
 )
 MOST_TOLD_BY_COLOUR = 8
 PALE, RIM = 0.24, 0.7  # how much of a class's colour its region has, inside and at the edge
+_FEWEST_RIMMED = 140  # pixels a side; a rim of larger ones would be a band
 BLUE, ORANGE = _CLASSES[:2]
 
 
@@ -30,7 +31,7 @@ def class_colours(count: int) -> FloatArray:
 
 def number_colours() -> FloatArray:
     """Colours for numbers, from low to high, light enough to draw on in ink."""
-    return tinted(colormaps["viridis"](np.arange(256))[:, :3], 0.8)
+    return tinted(colormaps["viridis"](np.arange(256))[:, :3], 0.66)
 
 
 def tinted(colours: FloatArray, strength: float) -> FloatArray:
@@ -47,6 +48,8 @@ def region_colours(n_classes: int) -> FloatArray:
 def rimmed(winners: Array, n_classes: int) -> Array:
     """An image of classes as positions in `region_colours`."""
     image = winners.astype(np.min_scalar_type(2 * n_classes))
+    if len(image) < _FEWEST_RIMMED:
+        return image
     rim = np.zeros(image.shape, bool)
     for classes, marks in (image, rim), (image.T, rim.T):
         differs = classes[1:] != classes[:-1]

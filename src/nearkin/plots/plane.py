@@ -8,12 +8,13 @@ import numpy as np
 from nearkin.arrays import Array, FloatArray, IntArray
 from nearkin.auto import SCALES
 from nearkin.auto.drafting import number_line
+from nearkin.auto.plain import place_plainly
 from nearkin.errors import InputError
 from nearkin.plots.geometry import Cells, Window, unit_ball, voronoi_cells
-from nearkin.plots.rows import Rows
+from nearkin.plots.rows import Rows, levelled
 from nearkin.search import Index, resolve_metric
 from nearkin.selection.curves import score_rules
-from nearkin.tables.encoding import Column, Embedding
+from nearkin.tables.encoding import UNSEEN, Column, Embedding
 from nearkin.voting import Electorate, Rule, make_rule, vote, vote_shares
 
 _DAY = 86_400
@@ -33,7 +34,7 @@ class Verdict(NamedTuple):
     """The rows that had a say, nearest first."""
     weights: FloatArray
     ball: FloatArray
-    """The outline through the farthest of them. It is empty if all rows vote, or if p is 0."""
+    """The outline through the last of them. Empty for all rows, for p = 0 and for categories."""
 
 
 class Plane:
@@ -44,7 +45,7 @@ class Plane:
         if scale not in SCALES:
             raise InputError(f"scale must be one of {', '.join(map(repr, SCALES))}; not {scale!r}.")
         self._scalings = [
-            _scaling(column, values, scale)
+            _scaling(column, levelled(column, values), scale)
             for column, values in zip(rows.columns, rows.values.T, strict=True)
         ]
         self._points = self._place(rows.values)
@@ -56,9 +57,10 @@ class Plane:
 
     def regions(self, xs: FloatArray, ys: FloatArray, p: float, rules: Sequence[Rule]) -> Array:
         """The prediction at each x and y under each rule: rules x ys x xs, from one search."""
-        mesh = np.empty((len(ys), len(xs), 2))
-        mesh[..., 0], mesh[..., 1] = self._scalings[0].place(xs).T, self._scalings[1].place(ys)
-        return self._answers(mesh.reshape(-1, 2), p, rules).reshape(-1, len(ys), len(xs))
+        (across, columns), (up, lines) = self._distinct(0, xs, p), self._distinct(1, ys, p)
+        mesh = np.hstack([np.tile(across, (len(up), 1)), up.repeat(len(across), axis=0)])
+        answers = self._answers(mesh, p, rules).reshape(-1, len(up), len(across))
+        return answers.take(lines, axis=1).take(columns, axis=2)
 
     def scores(self, p: float, rules: Sequence[Rule], test: Rows | None = None) -> FloatArray:
         """Each rule's accuracy or R² on the test rows, or else by leave-one-out."""
@@ -69,14 +71,14 @@ class Plane:
         point = self._place(query[None])
         ballots = vote_shares(*self._voters_for(p), point, rule)
         ball = np.empty((0, len(query)))
-        if rule.k is not None and p > 0:
+        if rule.k is not None and p > 0 and not self.rows.has_categories:
             shape = unit_ball(p) if len(query) == 2 else np.array([[-1.0], [1.0]])
             with np.errstate(over="ignore", invalid="ignore"):  # A tiny p makes a vast radius.
                 ball = self._unplace(point + ballots.distances[-1].clip(max=1e300) * shape)
         return Verdict(self._answers(point, p, [rule])[0, 0], ballots.rows, ballots.weights, ball)
 
     def cells(self, window: Window, rows: IntArray | None = None) -> Cells:
-        """The Euclidean Voronoi cells of the scaled points."""
+        """The Euclidean Voronoi cells of the scaled points, which must not be of categories."""
         scaled = Window(*self._place(window.corners[::2]).T.ravel())
         cells = voronoi_cells(self._points, scaled, rows)
         if any(len(scaling.knots) > 2 for scaling in self._scalings):
@@ -98,7 +100,18 @@ class Plane:
         return self._voters[p]
 
     def _place(self, values: FloatArray) -> FloatArray:
-        return np.hstack([s.place(v) for s, v in zip(self._scalings, values.T, strict=True)])
+        lines = map(levelled, self.rows.columns, values.T)
+        return np.hstack([s.place(line) for s, line in zip(self._scalings, lines, strict=True)])
+
+    def _distinct(self, axis: int, pixels: FloatArray, p: float) -> tuple[FloatArray, IntArray]:
+        """The places along an axis that can differ in their neighbours, and each pixel's one."""
+        values = levelled(self.rows.columns[axis], pixels)
+        if p == 0 and self.rows.columns[axis].kind != "category":
+            # A value that no row has differs from every row, whichever value it is.
+            is_new = ~np.isin(values, self.rows.values[:, axis])
+            values = np.where(is_new, values[is_new.argmax()], values)
+        distinct, owners = np.unique(values, return_inverse=True)
+        return self._scalings[axis].place(distinct), owners
 
     def _unplace(self, points: FloatArray) -> FloatArray:
         pairs = zip(self._scalings, points.T, strict=True)
@@ -107,6 +120,10 @@ class Plane:
 
 def _scaling(column: Column, values: FloatArray, scale: str | None) -> Embedding:
     """The column's scale, as a table model has it."""
+    if column.kind == "category":
+        levels = np.arange(UNSEEN, len(column.levels))
+        _, points = place_plainly([column], values[:, None], levels[:, None], scale)
+        return Embedding(0, levels, points, points[0])
     unit = _DAY if column.kind == "date" else 1
     if values.min() < values.max() and (scale is not None or unit != 1):
         return number_line(0, values, scale, unit)

@@ -11,7 +11,8 @@ from nearkin.arrays import FloatArray
 from nearkin.errors import InputError
 from nearkin.model.explanation import Explanation, Neighbors, labels_of
 from nearkin.plots import palette
-from nearkin.plots.canvas import name_ticks, panel
+from nearkin.plots.axes import name_ticks
+from nearkin.plots.canvas import panel
 from nearkin.plots.palette import BLUE, GOLD, INK, MUTED
 from nearkin.plots.text import literal, number, short
 from nearkin.tables.wording import counted

@@ -9,9 +9,10 @@ from nearkin.voting import Rule
 
 
 def short(text: object, most: int = 40) -> str:
-    """The text on one line of at most that many characters."""
+    """The text on one line of at most that many characters. Names often differ only at the end."""
     line = "".join(mark if mark.isprintable() else " " for mark in str(text))
-    return line if len(line) <= most else line[: most - 1] + "…"
+    tail = most // 3
+    return line if len(line) <= most else f"{line[: most - tail - 1]}…{line[-tail:]}"
 
 
 def literal(*texts: str) -> dict[str, Any]:
