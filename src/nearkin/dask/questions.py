@@ -10,12 +10,11 @@ import numpy as np
 from nearkin.arrays import Array, BoolArray, FloatArray, IntArray
 from nearkin.dask.shards import Census, Queries, Shard
 from nearkin.search.neighbourhoods import to_distances
-from nearkin.voting import Ballots, Outcome, Rule, everyone, merge
-from nearkin.voting.counting import count_into, into_series
+from nearkin.voting import Ballots, Outcome, Rule, count, everyone, merge
+from nearkin.voting.counting import NOBODY
 
 _SUMMABLE = ("uniform", "distance", "softmax")
 _FIRST_RECOUNT = 32  # The nearest row settles almost any tie.
-_NONE = np.empty(0, np.int64)
 
 
 class Question(Protocol):
@@ -80,21 +79,23 @@ class Poll:
         rules: Sequence[Rule],
         class_counts: IntArray | None = None,
     ) -> Outcome:
-        has_classes, size = bool(self.census.classes), len(queries.points)
-        left_out = _NONE
-        if class_counts is None:
-            class_counts = self.census.class_counts[output] if has_classes else _NONE
-            left_out = own_classes(queries, output) if has_classes else _NONE
-        width = len(class_counts) if has_classes else ballots.choices.shape[1]
-        outcome = Outcome.blank(len(rules), size, width, has_classes, self.probabilities)
-        count_into(outcome, ballots, into_series(rules), class_counts, queries.points, left_out)
-        return outcome
+        left_out = NOBODY
+        if class_counts is None and self.census.classes:
+            class_counts, left_out = self.census.class_counts[output], own_classes(queries, output)
+        return count(
+            ballots,
+            rules,
+            NOBODY if class_counts is None else class_counts,
+            probabilities=self.probabilities,
+            queries=queries.points,
+            left_out=left_out,
+        )
 
 
 def own_classes(queries: Queries, output: int) -> IntArray:
     """The class that loses a row when each query is left out, or -1. Empty for new rows."""
     if queries.choices is None or queries.has_vote is None:
-        return _NONE
+        return NOBODY
     return np.where(queries.has_vote, queries.choices[:, output], -1)
 
 

@@ -5,13 +5,21 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
+from sklearn.metrics import r2_score
 from sklearn.utils import check_random_state
 from sklearn.utils.class_weight import compute_sample_weight
 
 from nearkin.arrays import Array, BoolArray, FloatArray
 from nearkin.errors import InputError
 from nearkin.estimators.base import NeighborsBase
-from nearkin.estimators.targets import as_labels, as_numbers, as_targets, as_weights, encode
+from nearkin.estimators.targets import (
+    as_labels,
+    as_numbers,
+    as_targets,
+    as_weights,
+    encode,
+    unit_of,
+)
 from nearkin.voting import Electorate, Outcome, Rule, vote_each
 
 
@@ -45,8 +53,6 @@ class Voter(MultiOutputMixin, NeighborsBase):  # type: ignore[misc]
             return slice(None), None
         if not weights.any():
             raise InputError("Every row's weight is zero. Give at least one a positive weight.")
-        # Scaling by a power of two changes no digit, and keeps sums of weights in range.
-        weights = np.ldexp(weights, -np.frexp(weights.max())[1])
         kept = weights > 0
         self._fit_index(X, None if kept.all() else kept)
         return kept, weights[kept]
@@ -129,6 +135,16 @@ class NumberVoter(RegressorMixin, Voter):  # type: ignore[misc]
         """The neighbours' mean target. With `X=None`, for each training row, itself left out."""
         (means,) = self._answer(X, lambda Q: [self._vote(Q, [self._rule()], False)[0].values[0]])
         return means if self._outputs_2d else means[:, 0]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R², for targets of any size."""
+        means = self.predict(X)
+        truth = as_numbers(as_targets(y, len(means)), "y").reshape(len(means), -1)
+        unit = unit_of(truth)
+        means = means.reshape(len(means), -1)
+        if means.shape == truth.shape:  # Otherwise scikit-learn says what is wrong.
+            truth, means = truth / unit, means / unit
+        return float(r2_score(truth, means, sample_weight=sample_weight))
 
 
 def weigh_classes(class_weight: Any, y: Array) -> FloatArray:

@@ -12,7 +12,7 @@ distance, times its own weight.
 from nearkin.voting.ballots import Ballots, merge
 from nearkin.voting.counting import Outcome, count
 from nearkin.voting.electorate import Electorate
-from nearkin.voting.polling import visit_votes, vote, vote_each, vote_shares
+from nearkin.voting.polling import vote, vote_each, vote_shares
 from nearkin.voting.rules import TIE_BREAKS, TIES, WEIGHTINGS, Rule, make_rule
 
 __all__ = [
@@ -26,7 +26,6 @@ __all__ = [
     "count",
     "make_rule",
     "merge",
-    "visit_votes",
     "vote",
     "vote_each",
     "vote_shares",

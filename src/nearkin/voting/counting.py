@@ -1,19 +1,19 @@
 """From ballots to winners, probabilities and means."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from nearkin.arrays import Array, FloatArray, IntArray, Rows, is_sparse, owners_of
-from nearkin.errors import InputError
 from nearkin.kernels.voting import tally
 from nearkin.kernels.voting.weights import Seating, weigh
 from nearkin.search import TIE_TOLERANCE
 from nearkin.voting.ballots import Ballots
+from nearkin.voting.custom import custom_pulls
 from nearkin.voting.rules import TIE_BREAKS, Rule
 
-_NONE = np.empty(0, np.int64)
+NOBODY = np.empty(0, np.int64)
 _EVERY_SEAT = 2**62
 
 
@@ -36,13 +36,15 @@ class Outcome(NamedTuple):
             return cls(winners, np.zeros((n_rules, n_queries, width if probabilities else 0)))
         return cls(winners, np.full((n_rules, n_queries, width), np.nan))
 
-    def put(self, rules: IntArray | slice, queries: IntArray, part: "Outcome") -> None:
+    def put(self, rules: slice, queries: IntArray, part: "Outcome") -> None:
         """Fill in the given rules' outcome for the given queries."""
-        place = (rules if isinstance(rules, slice) else rules[:, None], queries)
         if self.winners.size:
-            self.winners[place] = part.winners
+            self.winners[rules, queries] = part.winners
         if self.values.size:
-            self.values[place] = part.values
+            self.values[rules, queries] = part.values
+
+    def take(self, queries: IntArray) -> "Outcome":
+        return Outcome(self.winners.take(queries, 1), self.values.take(queries, 1))
 
 
 class Series(NamedTuple):
@@ -53,10 +55,10 @@ class Series(NamedTuple):
     slots: IntArray  # each k's position among the rules
 
 
-def into_series(rules: Sequence[Rule]) -> list[Series]:
-    """Group rules for counting. A callable weighting is a series of its own."""
+def into_series(rules: Mapping[int, Rule]) -> list[Series]:
+    """Group rules, given by slot, for counting. A callable weighting is a series of its own."""
     groups: dict[object, list[tuple[int, int]]] = {}
-    for slot, rule in enumerate(rules):
+    for slot, rule in rules.items():
         shared = slot if callable(rule.weights) else rule[1:]
         groups.setdefault(shared, []).append((rule.k or _EVERY_SEAT, slot))
     return [
@@ -68,40 +70,45 @@ def into_series(rules: Sequence[Rule]) -> list[Series]:
 def count(
     ballots: Ballots,
     rules: Sequence[Rule],
-    class_counts: IntArray = _NONE,
+    class_counts: IntArray = NOBODY,
     *,
     probabilities: bool = False,
     queries: Array | None = None,
+    left_out: IntArray = NOBODY,
 ) -> Outcome:
     """Count the ballots under each rule.
 
-    `class_counts` is the number of training rows in each class. Only `tie_break="random"` needs
-    `queries`, the rows that the ballots are for.
+    `class_counts` is the number of training rows in each class, and `left_out` the class of each
+    query that is itself one of them. Only `tie_break="random"` needs `queries`, the rows that the
+    ballots are for.
     """
-    has_classes = ballots.choices.ndim == 1
+    has_classes, places = ballots.choices.ndim == 1, np.arange(len(ballots.offsets) - 1)
     width = len(class_counts) if has_classes else ballots.choices.shape[1]
-    outcome = Outcome.blank(len(rules), len(ballots.offsets) - 1, width, has_classes, probabilities)
-    count_into(outcome, ballots, into_series(rules), class_counts, queries)
+    outcome = Outcome.blank(len(rules), len(places), width, has_classes, probabilities)
+    series = into_series(dict(enumerate(rules)))
+    count_into(outcome, places, ballots, series, class_counts, queries, left_out)
     return outcome
 
 
 def count_into(
     outcome: Outcome,
+    places: IntArray,
     ballots: Ballots,
     all_series: Sequence[Series],
     class_counts: IntArray,
     queries: Array | None,
-    left_out: IntArray = _NONE,
+    left_out: IntArray,
 ) -> None:
-    """Fill the slots of each series. `left_out` is each query's own class, if it has one."""
+    """As `count`, but fill each series's slots of `outcome`, at the queries' `places`."""
     shared = ballots.seating()
     for rule, ks, slots in all_series:
         seated, seating = seat(ballots, shared, rule)
-        weighting = rule.weighting(ballots.power, ballots.n_columns)
+        weighting, where = rule.weighting(ballots.power, ballots.n_columns), (ks, slots, places)
         if ballots.choices.ndim == 2:
-            tally.tally_numbers(seating, weighting, seated.choices, ks, slots, outcome.values)
+            targets = np.ascontiguousarray(seated.choices)
+            tally.tally_numbers(seating, weighting, targets, *where, outcome.values)
             continue
-        lots = _draw_lots(queries, rule.seed) if rule.tie_break == "random" else _NONE
+        lots = _draw_lots(queries, rule.seed) if rule.tie_break == "random" else NOBODY
         contest = tally.Contest(
             seated.choices,
             seated.counts,
@@ -113,7 +120,7 @@ def count_into(
             TIE_TOLERANCE,
         )
         sums, classes = np.empty((2, len(class_counts))), np.zeros((4, len(class_counts)), np.int64)
-        tally.tally_classes(seating, weighting, contest, ks, slots, sums, classes, *outcome)
+        tally.tally_classes(seating, weighting, contest, *where, sums, classes, *outcome)
 
 
 def shares(ballots: Ballots, rule: Rule) -> Ballots:
@@ -130,55 +137,15 @@ def seat(ballots: Ballots, seating: Seating, rule: Rule) -> tuple[Ballots, Seati
     """Adapt the shared seating to the rule. Entries move only within their tier."""
     if rule.ties == "first":
         owners = ballots.owners
-        ballots = ballots.reorder(np.lexsort((ballots.rows, seating.before, owners)))
+        tiers = ballots.offsets[owners] + seating.before
+        if ((np.diff(tiers) == 0) & (np.diff(ballots.rows) < 0)).any():  # among near ties
+            ballots = ballots.reorder(np.lexsort((ballots.rows, tiers)))
         places = np.arange(len(owners)) - ballots.offsets[owners]
         seating = Seating(ballots.offsets, ballots.keys, ballots.weights, places, ballots.counts)
     if callable(rule.weights):
-        pulls = _custom_pulls(ballots, seating, rule.k or _EVERY_SEAT, rule.weights)
+        pulls = custom_pulls(ballots, seating, rule.k or _EVERY_SEAT, rule.weights)
         seating = seating._replace(weights=seating.weights * pulls)
     return ballots, seating
-
-
-def _custom_pulls(
-    ballots: Ballots, seating: Seating, k: int, function: Callable[[FloatArray], Array]
-) -> FloatArray:
-    """Show `function` the distance of each seat, and give each tier the mean over its seats."""
-    pulls = np.zeros(len(ballots.keys))
-    owners = ballots.owners
-    opens_tier = np.ones(len(owners), bool)
-    opens_tier[1:] = (np.diff(seating.before) != 0) | (np.diff(owners) != 0)
-    tiers = np.flatnonzero(opens_tier & (seating.before < k))
-    seats = np.minimum(k - seating.before[tiers], seating.rivals[tiers])
-    filled = np.bincount(owners[tiers], seats).astype(np.int64)[owners[tiers]]
-    distances = ballots.distances[tiers]
-    for n_seats in np.unique(filled):  # only a radius fills different numbers of seats
-        chosen = filled == n_seats
-        table = np.repeat(distances[chosen], seats[chosen]).reshape(-1, n_seats)
-        starts = np.cumsum(seats[chosen]) - seats[chosen]
-        by_seat = _checked_weights(function(table), table.shape)
-        pulls[tiers[chosen]] = np.add.reduceat(by_seat.ravel(), starts) / seats[chosen]
-    return np.asarray(pulls[opens_tier][np.cumsum(opens_tier) - 1])
-
-
-def _checked_weights(returned: Array, shape: tuple[int, ...]) -> FloatArray:
-    weights = np.asarray(returned, np.float64)
-    if weights.shape != shape:
-        raise InputError(
-            f"The weights function returned shape {weights.shape} for distances of shape {shape}. "
-            "Return one weight for each distance."
-        )
-    if not (weights >= 0).all():
-        raise InputError(
-            "The weights function returned a negative weight or NaN. Return 0 or more."
-        )
-    if not weights.any(axis=1).all():
-        raise InputError(
-            "The weights function gave all neighbours of a query zero weights. "
-            "Give at least one of them a positive weight."
-        )
-    # As for "distance", infinite weights share all of the vote.
-    infinite = np.isinf(weights)
-    return np.where(infinite.any(axis=1, keepdims=True), infinite, weights)
 
 
 def _draw_lots(queries: Rows | None, seed: int) -> IntArray:

@@ -1,15 +1,21 @@
 """What the training rows vote for, with identical rows gathered into blocs."""
 
+import math
+import sys
 from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from nearkin.arrays import Array, FloatArray, IntArray
+from nearkin.arrays import Array, FloatArray, IntArray, owners_of
 from nearkin.kernels.voting.sums import add_earlier
+from nearkin.kernels.voting.tally import LARGEST
 from nearkin.search import Neighbourhoods
 from nearkin.search.neighbourhoods import offsets_of
 from nearkin.voting.ballots import Ballots
+
+# Weights and targets within these powers of two can be multiplied and summed over any table.
+_WEIGHT_RANGE, _TARGET_RANGE = 64, 800
 
 
 class Blocs(NamedTuple):
@@ -27,6 +33,8 @@ class Electorate:
     """The class or targets, and the positive weight, of each row of an index.
 
     `leaders` is the index's. `balanced` gives each class the same total of class weight.
+    Only the ratios of weights matter, so they are kept in units of `2 ** exponent`, which is 1
+    unless their sums would overflow or vanish.
     """
 
     def __init__(
@@ -42,6 +50,10 @@ class Electorate:
         self.leaders = leaders
         self.balanced = balanced
         self.weights = np.ones(len(choices)) if weights is None else np.array(weights, np.float64)
+        self.exponent = 0 if weights is None else _excess(self.weights, _WEIGHT_RANGE)
+        self.exponent += 0 if self.has_classes else _excess(choices, _TARGET_RANGE)
+        if self.exponent:
+            self.weights = np.ldexp(self.weights, -self.exponent).clip(sys.float_info.min)
         if balanced:
             self.weights *= len(choices) / np.count_nonzero(class_counts) / class_counts[choices]
         self._blocs = None if leaders is None else self._gather(leaders)
@@ -76,6 +88,10 @@ class Electorate:
         """The number of classes, or of targets."""
         return len(self.class_counts) if self.has_classes else self.choices.shape[1]
 
+    @property
+    def n_blocs(self) -> int:
+        return len(self.choices if self._blocs is None else self._blocs.rows)
+
     @cached_property
     def terms(self) -> FloatArray:
         """What adds up over rows: a line of weights, then one of weighted values a target."""
@@ -99,25 +115,19 @@ class Electorate:
         if self._blocs is None:
             return self.ballots_of_rows(found, n_columns, leave_out=leave_out)
         blocs = self._blocs if singly is None else self._single_rows
-        starts = blocs.starts[found.rows]
-        sizes = blocs.starts[found.rows + 1] - starts
+        starts = blocs.starts.take(found.rows)
+        sizes = blocs.starts[1:].take(found.rows) - starts
         if singly is not None:
             sizes = np.minimum(sizes, singly + leave_out)
         offsets, keys, entries = found.offsets, found.keys, starts
         if sizes.sum() > len(sizes):
             bounds = offsets_of(sizes)
-            offsets, keys = bounds[offsets], np.repeat(keys, sizes)
-            entries = np.repeat(starts - bounds[:-1], sizes) + np.arange(bounds[-1])
-        ballots = Ballots(
-            offsets,
-            keys,
-            blocs.rows[entries],
-            blocs.counts[entries],
-            blocs.weights[entries],
-            blocs.choices[entries],
-            found.power,
-            n_columns,
-        )
+            sources = owners_of(bounds)
+            offsets, keys = bounds[offsets], keys.take(sources)
+            entries = (starts - bounds[:-1]).take(sources) + np.arange(bounds[-1])
+        columns = blocs.rows, blocs.counts, blocs.weights, blocs.choices
+        rows, counts, weights, choices = (column.take(entries, 0) for column in columns)
+        ballots = Ballots(offsets, keys, rows, counts, weights, choices, found.power, n_columns)
         if not leave_out:
             return ballots
         queries = found.queries[ballots.owners]
@@ -128,14 +138,14 @@ class Electorate:
             others = self._terms_of_others[queries[own]]
             ballots.weights[own] = others[:, 0]
             if not self.has_classes:
-                ballots.choices[own] = others[:, 1:] / others[:, :1]
+                ballots.choices[own] = means_of(others)
         return self._rebalance(ballots.keep(ballots.counts > 0), found.queries)
 
     def ballots_of_rows(
         self, found: Neighbourhoods, n_columns: int, *, leave_out: bool = False
     ) -> Ballots:
         """The ballots of neighbourhoods in which each entry is a single row."""
-        weights, choices = self.weights[found.rows], self.choices[found.rows]
+        weights, choices = self.weights.take(found.rows), self.choices.take(found.rows, 0)
         ballots = Ballots(
             found.offsets,
             found.keys,
@@ -162,25 +172,23 @@ class Electorate:
         return ballots
 
     def _gather(self, leaders: IntArray) -> Blocs:
-        n_rows = len(leaders)
-        is_leader = leaders == np.arange(n_rows)
         # Most rows vote as their leader does, so only the dissenters need sorting.
-        founders = np.array(leaders, np.int64)
+        rows, founders = np.flatnonzero(leaders == np.arange(len(leaders))), leaders
         if self.has_classes:
-            dissenters = np.flatnonzero(self.choices != self.choices[leaders])
-            pairs = founders[dissenters] * self.width + self.choices[dissenters]
+            dissenters = np.flatnonzero(self.choices != self.choices.take(leaders))
+            pairs = leaders[dissenters].astype(np.int64) * self.width + self.choices[dissenters]
             _, first, pair = np.unique(pairs, return_index=True, return_inverse=True)
+            founders = np.array(leaders, np.int64)
             founders[dissenters] = dissenters[first][pair]
-            is_leader[dissenters[first]] = True
-        rows = np.flatnonzero(is_leader)
-        rows = rows[np.argsort(leaders[rows], kind="stable")]
-        numbers = np.empty(n_rows, np.int64)
+            rows = np.append(rows, dissenters[first])
+            rows = rows[np.argsort(leaders.take(rows), kind="stable")]
+        numbers = np.empty(len(leaders), np.int64)
         numbers[rows] = np.arange(len(rows))
-        of_row = numbers[founders]
-        weights, *sums = (np.asarray(np.bincount(of_row, line), float) for line in self.terms)
-        choices = self.choices[rows] if self.has_classes else np.stack(sums, 1) / weights[:, None]
-        starts = _starts(leaders[rows], n_rows)
-        return Blocs(starts, rows, np.bincount(of_row), weights, choices, of_row)
+        of_row = numbers.take(founders)
+        sums = [np.asarray(np.bincount(of_row, line), float) for line in self.terms]
+        choices = self.choices.take(rows) if self.has_classes else means_of(np.stack(sums, 1))
+        starts = _starts(leaders.take(rows), len(leaders))
+        return Blocs(starts, rows, np.bincount(of_row), sums[0], choices, of_row)
 
     @cached_property
     def _single_rows(self) -> Blocs:
@@ -206,6 +214,18 @@ class Electorate:
             sums.append(earlier[order])
         total: FloatArray = sums[0] + sums[1]
         return total
+
+
+def means_of(totals: FloatArray) -> FloatArray:
+    """The mean targets from lines of summed `terms`."""
+    with np.errstate(over="ignore"):
+        return np.clip(totals[:, 1:] / totals[:, :1], -LARGEST, LARGEST)
+
+
+def _excess(values: Array, allowed: int) -> int:
+    """By how many powers of two the largest value is above `2 ** allowed`, or below its inverse."""
+    exponent = math.frexp(max(values.max(initial=0), -values.min(initial=0)))[1]
+    return exponent - min(max(exponent, -allowed), allowed)
 
 
 def _starts(leaders: IntArray, n_rows: int) -> IntArray:

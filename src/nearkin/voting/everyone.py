@@ -5,15 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from nearkin.arrays import BoolArray, FloatArray, IntArray
-from nearkin.kernels.voting.sums import total_votes
+from nearkin.kernels.lanes import LANES
+from nearkin.kernels.voting.sums import FEW_CLASSES, total_votes
 from nearkin.kernels.voting.weights import Weighting
 from nearkin.search import TIE_TOLERANCE, Neighbourhoods
 from nearkin.search.neighbourhoods import offsets_of
-from nearkin.voting.counting import Outcome
-from nearkin.voting.electorate import Electorate
+from nearkin.voting.counting import NOBODY, Outcome
+from nearkin.voting.electorate import Electorate, means_of
 from nearkin.voting.rules import Rule
-
-_NO_LABELS = np.empty(0, np.int64)
 
 
 class Totals(NamedTuple):
@@ -36,14 +35,14 @@ def add_up(keys: FloatArray, power: float, electorate: Electorate, rule: Rule) -
     weighting = rule.weighting(power, 0)
     if electorate.has_classes:
         return _totals(keys, weighting, electorate.terms, electorate.choices, electorate.width)
-    return _totals(keys, weighting, electorate.terms, _NO_LABELS, 1 + electorate.width)
+    return _totals(keys, weighting, electorate.terms, NOBODY, 1 + electorate.width)
 
 
 def merge_totals(parts: list[Totals], power: float, rule: Rule) -> Totals:
     """Join totals from several sets of rows, under uniform, distance or softmax weights."""
     # Each part votes as one row at its nearest key, and its pull brings it to the common unit.
     keys, n_parts = np.stack([part.nearest for part in parts], axis=1), len(parts)
-    nearest, pulls = _totals(keys, rule.weighting(power, 0), np.eye(n_parts), _NO_LABELS, n_parts)
+    nearest, pulls = _totals(keys, rule.weighting(power, 0), np.eye(n_parts), NOBODY, n_parts)
     return Totals(nearest, np.einsum("qp,pqc->qc", pulls, [part.totals for part in parts]))
 
 
@@ -52,10 +51,8 @@ def declare(
 ) -> tuple[Outcome, BoolArray]:
     """The outcome under one rule, and which queries are tied and must be counted from ballots."""
     if not has_classes:
-        means = totals[:, 1:] / totals[:, :1]
-        return Outcome(np.empty((0, len(means)), np.int64), means[None]), np.zeros(
-            len(totals), bool
-        )
+        no_winners = np.empty((0, len(totals)), np.int64)
+        return Outcome(no_winners, means_of(totals)[None]), np.zeros(len(totals), bool)
     leading = totals >= totals.max(axis=1, keepdims=True) * (1 - TIE_TOLERANCE)
     values = totals / totals.sum(axis=1, keepdims=True) if probabilities else totals[:, :0]
     return Outcome(totals.argmax(axis=1)[None], values[None]), leading.sum(axis=1) > 1
@@ -74,7 +71,10 @@ def ranked(queries: IntArray, keys: FloatArray, power: float) -> Neighbourhoods:
 def _totals(
     keys: FloatArray, weighting: Weighting, terms: FloatArray, labels: IntArray, width: int
 ) -> Totals:
-    keys, scratch = np.ascontiguousarray(keys, np.float64), np.empty(keys.shape[1])
+    keys, scratch = (
+        np.ascontiguousarray(keys, np.float64),
+        np.empty(keys.shape[1] + FEW_CLASSES * LANES),
+    )
     result = Totals(np.empty(len(keys)), np.zeros((len(keys), width)))
     total_votes(keys, weighting, terms, labels, scratch, *result)
     return result

@@ -1,19 +1,25 @@
 """Search and vote in one pass, counting each batch on the thread that found it."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
 
-from nearkin.arrays import Array, FloatArray, IntArray
+from nearkin.arrays import Array, FloatArray, IntArray, Rows
 from nearkin.errors import InputError
+from nearkin.kernels.search.matrix import STORED_TYPES
 from nearkin.search import Index, Neighbourhoods
+from nearkin.search.copies import distinct_rows
 from nearkin.voting import everyone
 from nearkin.voting.ballots import Ballots
-from nearkin.voting.counting import Outcome, Series, count_into, into_series, shares
+from nearkin.voting.counting import NOBODY, Outcome, Series, count_into, into_series, shares
 from nearkin.voting.electorate import Electorate
 from nearkin.voting.rules import KERNELS, Rule
 
-_ALL = slice(None)
+# Too few cells of queries are not worth a look for repeats, and too many not worth a copy.
+_CELLS_TO_COLLAPSE = range(1 << 10, 1 << 23)
+# Ranking a bloc takes about as long as summing the votes of this many rows.
+_ROWS_A_BLOC = 16
 
 
 def vote(
@@ -43,64 +49,19 @@ def vote_each(
     threads: int | None = None,
 ) -> list[Outcome]:
     """As `vote`, for several sets of labels on the same rows, and optionally within a radius."""
-    n_queries = index.n_rows if Q is None else np.shape(Q)[0]
-    outcomes = [_blank(each, len(rules), n_queries, probabilities) for each in electorates]
-
-    def poll(slots: IntArray | slice, chosen: Sequence[Rule]) -> None:
-        def store(queries: IntArray, parts: list[Outcome]) -> None:
-            for outcome, part in zip(outcomes, parts, strict=True):
-                outcome.put(slots, queries, part)
-
-        visit_votes(
-            index,
-            electorates,
-            Q,
-            chosen,
-            store,
-            probabilities=probabilities,
-            radius=radius,
-            threads=threads,
-        )
-
-    unlimited = [rule.k is None for rule in rules]
-    if any(unlimited) and not all(unlimited):
-        for slots in np.flatnonzero(unlimited), np.flatnonzero(np.logical_not(unlimited)):
-            poll(slots, [rules[slot] for slot in slots.tolist()])
-    else:
-        poll(_ALL, rules)
-    return outcomes
-
-
-def visit_votes(
-    index: Index,
-    electorates: Sequence[Electorate],
-    Q: Array | None,
-    rules: Sequence[Rule],
-    consume: Callable[[IntArray, list[Outcome]], None],
-    *,
-    probabilities: bool = False,
-    radius: float | None = None,
-    threads: int | None = None,
-) -> None:
-    """Call `consume(queries, outcomes)` for batches of queries, on the worker threads.
-
-    There is an outcome for each electorate. With a `radius`, the rows within it are on offer.
-    Otherwise, if any rule has no k, every row is measured.
-    """
-    poll = _Poll(index, Q, rules, probabilities, radius)
-
-    def on_neighbourhoods(found: Neighbourhoods) -> None:
-        consume(found.queries, [poll.count_nearest(each, found) for each in electorates])
-
-    def on_keys(queries: IntArray, keys: FloatArray) -> None:
-        consume(queries, [poll.count_all(each, queries, keys) for each in electorates])
-
+    repeats = None
+    if electorates[0].leaders is not None:  # Queries repeat where training rows do.
+        Q, repeats = _without_repeats(Q)
+    poll = _Poll(index, electorates, Q, len(rules), probabilities, threads)
+    by_slot = dict(enumerate(rules))
     if radius is not None:
-        index.visit(Q, on_neighbourhoods, radius=radius, threads=threads)
-    elif any(rule.k is None for rule in rules) and poll.reach == poll.n_voters:
-        index.visit_all(Q, on_keys, threads=threads)
+        poll.within(radius, by_slot)
     else:
-        index.visit(Q, on_neighbourhoods, k=poll.reach, threads=threads)
+        if with_k := {slot: rule for slot, rule in by_slot.items() if rule.k}:
+            poll.nearest(with_k)
+        if without_k := {slot: rule for slot, rule in by_slot.items() if not rule.k}:
+            poll.all_rows(without_k)
+    return poll.outcomes if repeats is None else [each.take(repeats) for each in poll.outcomes]
 
 
 def vote_shares(index: Index, electorate: Electorate, Q: Array | None, rule: Rule) -> Ballots:
@@ -109,69 +70,106 @@ def vote_shares(index: Index, electorate: Electorate, Q: Array | None, rule: Rul
     return shares(electorate.ballots_of_rows(found, index.n_columns, leave_out=Q is None), rule)
 
 
-def _blank(electorate: Electorate, n_rules: int, n_queries: int, probabilities: bool) -> Outcome:
-    return Outcome.blank(
-        n_rules, n_queries, electorate.width, electorate.has_classes, probabilities
-    )
+def _without_repeats(Q: Rows | None) -> tuple[Rows | None, IntArray | None]:
+    """The distinct queries, and where each of `Q` is among them."""
+    if not isinstance(Q, np.ndarray) or Q.ndim != 2 or Q.size not in _CELLS_TO_COLLAPSE:
+        return Q, None
+    if Q.dtype.kind not in "biuf" or not max(float(Q.max()), -float(Q.min())) < 2**53:
+        return Q, None  # The search may have to name a row, or warn of a column.
+    return distinct_rows(np.require(Q, None if Q.dtype in STORED_TYPES else np.float64, "CA"))
 
 
 class _Poll:
-    """What the batches of one search have in common."""
+    """Searches for the same queries, each of which fills the slots of some rules."""
 
     def __init__(
         self,
         index: Index,
-        Q: Array | None,
-        rules: Sequence[Rule],
+        electorates: Sequence[Electorate],
+        Q: Rows | None,
+        n_rules: int,
         probabilities: bool,
-        radius: float | None,
+        threads: int | None,
     ) -> None:
-        self.index, self.Q, self.rules, self.probabilities = index, Q, rules, probabilities
+        self.index, self.electorates, self.Q = index, electorates, Q
+        self.probabilities, self.threads = probabilities, threads
         self.leave_out = Q is None
         self.n_voters = index.n_rows - self.leave_out
         if not self.n_voters:
             raise InputError("Leaving out the only training row leaves no voter. Add rows.")
-        self.series = into_series(rules)
-        self.edge = radius if any(rule.weights in KERNELS for rule in rules) else None
-        self.reach = max(rule.reach(self.n_voters) for rule in rules)
-        self.is_random = any(series.rule.tie_break == "random" for series in self.series)
-        self.own_points = index.points() if self.is_random and Q is None else None
+        n_queries = index.n_rows if Q is None else np.shape(Q)[0]
+        self.outcomes = [
+            Outcome.blank(n_rules, n_queries, each.width, each.has_classes, probabilities)
+            for each in electorates
+        ]
 
-    def count_nearest(self, electorate: Electorate, found: Neighbourhoods) -> Outcome:
-        outcome = _blank(electorate, len(self.rules), len(found.queries), self.probabilities)
-        for ties, singly in ("share", None), ("first", self.reach):
-            if series := [each for each in self.series if each.rule.ties == ties]:
-                ballots = electorate.ballots(
-                    found, self.index.n_columns, leave_out=self.leave_out, singly=singly
-                )
-                if self.edge is not None:
-                    ballots = ballots.with_edge(self.edge)
-                self._count(outcome, electorate, found.queries, ballots, series)
-        return outcome
+    def nearest(self, rules: dict[int, Rule]) -> None:
+        reach = max(rule.reach(self.n_voters) for rule in rules.values())
+        self.index.visit(self.Q, self._counter(rules, reach), k=reach, threads=self.threads)
 
-    def count_all(self, electorate: Electorate, queries: IntArray, keys: FloatArray) -> Outcome:
+    def within(self, radius: float, rules: dict[int, Rule]) -> None:
+        has_edge = any(rule.weights in KERNELS for rule in rules.values())
+        counter = self._counter(rules, self.n_voters, radius if has_edge else None)
+        self.index.visit(self.Q, counter, radius=radius, threads=self.threads)
+
+    def all_rows(self, rules: dict[int, Rule]) -> None:
+        if _ROWS_A_BLOC * max(each.n_blocs for each in self.electorates) < self.n_voters:
+            counter = self._counter(rules, self.n_voters)
+            self.index.visit(self.Q, counter, radius=np.inf, threads=self.threads)
+            return
+
+        def on_keys(queries: IntArray, keys: FloatArray) -> None:
+            for electorate, outcome in zip(self.electorates, self.outcomes, strict=True):
+                for slot, rule in rules.items():
+                    self._count_all(outcome, electorate, queries, keys, slot, rule)
+
+        self.index.visit_all(self.Q, on_keys, threads=self.threads)
+
+    def _counter(
+        self, rules: dict[int, Rule], reach: int, edge: float | None = None
+    ) -> Callable[[Neighbourhoods], None]:
+        """What counts a batch of neighbourhoods."""
+        by_ties: dict[str, list[Series]] = {}
+        for series in into_series(rules):
+            by_ties.setdefault(series.rule.ties, []).append(series)
+
+        def count(found: Neighbourhoods) -> None:
+            for electorate, outcome in zip(self.electorates, self.outcomes, strict=True):
+                for ties, series in by_ties.items():
+                    singly = reach if ties == "first" else None
+                    ballots = electorate.ballots(
+                        found, self.index.n_columns, leave_out=self.leave_out, singly=singly
+                    )
+                    ballots = ballots if edge is None else ballots.with_edge(edge)
+                    self._count(outcome, electorate, found.queries, ballots, series)
+
+        return count
+
+    def _count_all(
+        self,
+        outcome: Outcome,
+        electorate: Electorate,
+        queries: IntArray,
+        keys: FloatArray,
+        slot: int,
+        rule: Rule,
+    ) -> None:
+        """Sum the votes where the rule allows, and rank the rows only to break a tie."""
         power = self.index.metric.power
-        outcome = _blank(electorate, len(self.rules), len(queries), self.probabilities)
-        for slot, rule in enumerate(self.rules):
-            place = slice(slot, slot + 1)
-            undecided = np.arange(len(queries))
-            if not everyone.needs_ranks(rule):
-                totals = everyone.add_up(keys, power, electorate, rule).totals
-                if self.leave_out and electorate.balanced:
-                    own = undecided, electorate.choices[queries]
-                    totals[own] *= electorate.classmate_boost(queries)
-                part, tied = everyone.declare(totals, electorate.has_classes, self.probabilities)
-                outcome.put(place, undecided, part)
-                undecided = undecided[tied]
-            if len(undecided):
-                found = everyone.ranked(queries[undecided], keys[undecided], power)
-                ballots = electorate.ballots_of_rows(
-                    found, self.index.n_columns, leave_out=self.leave_out
-                )
-                part = _blank(electorate, 1, len(undecided), self.probabilities)
-                self._count(part, electorate, found.queries, ballots, into_series([rule]))
-                outcome.put(place, undecided, part)
-        return outcome
+        if not everyone.needs_ranks(rule):
+            totals = everyone.add_up(keys, power, electorate, rule).totals
+            if self.leave_out and electorate.balanced:
+                own = np.arange(len(queries)), electorate.choices[queries]
+                totals[own] *= electorate.classmate_boost(queries)
+            part, tied = everyone.declare(totals, electorate.has_classes, self.probabilities)
+            outcome.put(slice(slot, slot + 1), queries, part)
+            queries, keys = queries[tied], keys[tied]
+        if len(queries):
+            found = everyone.ranked(queries, keys, power)
+            ballots = electorate.ballots_of_rows(
+                found, self.index.n_columns, leave_out=self.leave_out
+            )
+            self._count(outcome, electorate, queries, ballots, into_series({slot: rule}))
 
     def _count(
         self,
@@ -181,11 +179,13 @@ class _Poll:
         ballots: Ballots,
         series: Sequence[Series],
     ) -> None:
-        rows = None if self.own_points is None else self.own_points[queries]
-        if self.is_random and self.Q is not None:
-            rows = self.index.as_points(self.Q[queries])
-        if self.leave_out:
-            own = electorate.choices[queries]
-            count_into(outcome, ballots, series, electorate.class_counts, rows, own)
-        else:
-            count_into(outcome, ballots, series, electorate.class_counts, rows)
+        points = None
+        if any(each.rule.tie_break == "random" for each in series):
+            Q = self.Q
+            points = self._own_points[queries] if Q is None else self.index.as_points(Q[queries])
+        own = electorate.choices[queries] if self.leave_out and electorate.has_classes else NOBODY
+        count_into(outcome, queries, ballots, series, electorate.class_counts, points, own)
+
+    @cached_property
+    def _own_points(self) -> Rows:
+        return self.index.points()

@@ -31,8 +31,8 @@ from nearkin.kernels.voting.weights import (
     pull,
 )
 
-# Up to this many classes, a vectorised pass for each beats adding one row at a time.
-_FEW_CLASSES = 5
+# Up to this many classes, each is summed in LANES bins, so that no addition waits for the last.
+FEW_CLASSES = 64
 
 # ln 2 in two parts, the first short enough that its multiples are exact.
 _LN2_HIGH, _LN2_LOW = 0.693359375, -0.00021219444005469057
@@ -82,16 +82,13 @@ def _fill_pulls(keys: Pointer, n_rows: int, weighting: Weighting, pulls: Pointer
 
 
 @inline
-def _dot(pulls: Pointer, terms: Pointer, labels: Pointer, label: int, n_rows: int) -> float:
-    """The sum of pull times term over the rows with this label, or over all if it is negative."""
+def _dot(pulls: Pointer, terms: Pointer, n_rows: int) -> float:
     sums, whole = splat(0.0, LANES), n_rows - n_rows % LANES
     for row in range(0, whole, LANES):
-        products = load(pulls + row, LANES) * load(terms + row, LANES)
-        sums += products if label < 0 else where(load(labels + row, LANES) == label, products, 0.0)
+        sums += load(pulls + row, LANES) * load(terms + row, LANES)
     result: float = total(sums)
     for row in range(whole, n_rows):
-        if label < 0 or labels[row] == label:
-            result += pulls[row] * terms[row]
+        result += pulls[row] * terms[row]
     return result
 
 
@@ -107,18 +104,23 @@ def total_votes(
 ) -> None:
     """Add up pull times term for each query: by label, or with no labels by line of `terms`.
 
-    `totals` arrives zeroed, and `scratch` has room for a line of keys.
+    `totals` arrives zeroed. `scratch` has room for a line of keys, then for the classes' bins.
     """
     n_rows, pulls, classes = keys.shape[1], pointers(scratch), pointers(labels)
+    bins = pulls + n_rows
     for query in range(keys.shape[0]):
         nearest[query] = _fill_pulls(pointers(keys) + query * n_rows, n_rows, weighting, pulls)
         sums, weights = pointers(totals) + query * totals.shape[1], pointers(terms)
         if not len(labels):
             for line in range(totals.shape[1]):
-                sums[line] = _dot(pulls, weights + line * n_rows, classes, -1, n_rows)
-        elif totals.shape[1] <= _FEW_CLASSES:
+                sums[line] = _dot(pulls, weights + line * n_rows, n_rows)
+        elif totals.shape[1] <= FEW_CLASSES:
             for label in range(totals.shape[1]):
-                sums[label] = _dot(pulls, weights, classes, label, n_rows)
+                store(bins + label * LANES, splat(0.0, LANES))
+            for row in range(n_rows):
+                bins[classes[row] * LANES + (row & (LANES - 1))] += pulls[row] * weights[row]
+            for label in range(totals.shape[1]):
+                sums[label] = total(load(bins + label * LANES, LANES))
         else:
             for row in range(n_rows):
                 sums[classes[row]] += pulls[row] * weights[row]

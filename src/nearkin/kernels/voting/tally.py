@@ -1,7 +1,7 @@
 """Count the votes for a rising series of k, carrying totals from each k to the next.
 
-Outputs are indexed by (slot, query), where `slots[i]` is the slot for `ks[i]`. A query with no
-entries is skipped.
+The result for `ks[i]` and a query goes to `[slots[i], places[query]]` of the output. A query with
+no entries is skipped.
 """
 
 from typing import NamedTuple
@@ -10,6 +10,8 @@ import numpy as np
 
 from nearkin.arrays import FloatArray, IntArray
 from nearkin.kernels.jit import inline, kernel, subroutine
+from nearkin.kernels.lanes import LANES, load_first, maximum, minimum, splat, store_first
+from nearkin.kernels.pointers import pointers
 from nearkin.kernels.voting.weights import (
     TRIANGULAR,
     Seating,
@@ -19,6 +21,7 @@ from nearkin.kernels.voting.weights import (
 )
 
 NEAREST, PRIOR, RANDOM, LOWEST = range(4)
+LARGEST = float(np.finfo(np.float64).max)  # Rounding must not take a mean past it.
 
 # The rows of `tally_classes`'s two scratch arrays, each as long as there are classes.
 CARRIED, TOTALS = range(2)
@@ -107,6 +110,7 @@ def tally_classes(
     contest: Contest,
     ks: IntArray,
     slots: IntArray,
+    places: IntArray,
     sums: FloatArray,
     classes: IntArray,
     winners: IntArray,
@@ -121,7 +125,7 @@ def tally_classes(
         first, end = seating.offsets[query], seating.offsets[query + 1]
         if first == end:
             continue
-        nearest, carried, n_present = seating.keys[first], first, 0
+        nearest, carried, n_present, place = seating.keys[first], first, 0, places[query]
         for i in range(len(ks)):
             k, stop, edge = seats_and_edge(seating, carried, end, ks[i])
             for j in range(n_present):
@@ -149,15 +153,15 @@ def tally_classes(
             winner = classes[TIED, 0]
             if n_tied > 1:
                 winner = _break_tie(contest, query, first, stop, classes, n_tied)
-            winners[slots[i], query] = winner
+            winners[slots[i], place] = winner
 
             if probabilities.shape[2]:
                 for j in range(n_present):
                     label = classes[PRESENT, j]
-                    probabilities[slots[i], query, label] = sums[TOTALS, label] / whole
+                    probabilities[slots[i], place, label] = sums[TOTALS, label] / whole
                 # argmax already picks the lowest of equal classes.
                 if n_tied > 1 and (contest.tie_break != LOWEST or sums[TOTALS, winner] < top):
-                    probabilities[slots[i], query, winner] = np.nextafter(top / whole, 1.0)
+                    probabilities[slots[i], place, winner] = np.nextafter(top / whole, 1.0)
         for j in range(n_present):
             classes[IS_PRESENT, classes[PRESENT, j]] = 0
 
@@ -176,22 +180,28 @@ def tally_numbers(
     targets: FloatArray,
     ks: IntArray,
     slots: IntArray,
+    places: IntArray,
     means: FloatArray,
 ) -> None:
-    """Write the weighted mean of each column of `targets`."""
+    """Write the weighted mean of each column of `targets`, LANES columns at a time."""
+    width = targets.shape[1]
     for query in range(len(seating.offsets) - 1):
         first, end = seating.offsets[query], seating.offsets[query + 1]
         if first == end:
             continue
-        for output in range(targets.shape[1]):
-            nearest, carried = seating.keys[first], first
-            carried_total = carried_whole = 0.0
+        for column in range(0, width, LANES):
+            nearest, carried, left = seating.keys[first], first, width - column
+            carried_totals, carried_whole = splat(0.0, LANES), 0.0
             for i in range(len(ks)):
                 k, stop, edge = seats_and_edge(seating, carried, end, ks[i])
-                total, whole = carried_total, carried_whole
+                totals, whole = carried_totals, carried_whole
                 for entry in range(carried, stop):
                     weight = vote_weight(seating, weighting, entry, k, nearest, edge)
-                    total, whole = total + weight * targets[entry, output], whole + weight
+                    own = load_first(pointers(targets) + (entry * width + column), LANES, left, 0.0)
+                    totals, whole = totals + own * weight, whole + weight
                     if _is_settled(seating, weighting, entry, k):
-                        carried_total, carried_whole, carried = total, whole, entry + 1
-                means[slots[i], query, output] = total / whole
+                        carried_totals, carried_whole, carried = totals, whole, entry + 1
+                line = pointers(means) + (slots[i] * means.shape[1] + places[query]) * width
+                store_first(
+                    line + column, minimum(maximum(totals / whole, -LARGEST), LARGEST), left
+                )
