@@ -10,9 +10,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from nearkin.arrays import Array
+from nearkin.arrays import Array, is_sparse
+from nearkin.errors import InputError
+from nearkin.estimators.inputs import refuse_dates, unmasked
 from nearkin.estimators.kneighbors import KNeighborsClassifier, KNeighborsRegressor
 from nearkin.estimators.splitter import StratifiedFolds
+from nearkin.estimators.targets import as_column
 
 __all__ = ["knn_classifier", "knn_regressor", "strat_kfold_gen"]
 
@@ -36,10 +39,8 @@ def knn_classifier(
     >>> knn_classifier([[0], [1], [9]], ["a", "a", "b"], [[8]], k=3, weight=False)
     array(['a'], dtype='<U1')
     """
-    labels = np.asarray(y_train)
-    if labels.shape[1:] == (1,):
-        labels = labels[:, 0]
-    return _predict(KNeighborsClassifier(**_settings(k, distance, weight)), x_train, labels, x_test)
+    model = KNeighborsClassifier(**_settings(k, distance, weight))
+    return _predict(model, x_train, _flat(y_train), x_test)
 
 
 def knn_regressor(
@@ -62,12 +63,24 @@ def knn_regressor(
 
 def strat_kfold_gen(x: Any, y: Any, k: int) -> Iterator[tuple[Array, Array, Array, Array]]:
     """Yield `(x_train, y_train, x_test, y_test)` for each of k folds that keep the class mix."""
-    x, y = np.asarray(x), np.asarray(y)
-    folds = StratifiedFolds(k).split(x, y[:, 0] if y.shape[1:] == (1,) else y)
+    refuse_dates(x)
+    x, y = x.tocsr() if is_sparse(x) else np.asarray(unmasked(x)), as_column(y)
+    folds = StratifiedFolds(k).split(x, _flat(y))
     return ((x[train], y[train], x[test], y[test]) for train, test in folds)
 
 
+def _flat(y: Any) -> Array:
+    """Students often keep their labels in a table of one column."""
+    labels = as_column(y)
+    return labels[:, 0] if labels.shape[1:] == (1,) else labels
+
+
 def _settings(k: int, distance: Distance, weight: bool) -> dict[str, Any]:
+    if weight not in (True, False):
+        raise InputError(
+            f"weight must be True or False, not {weight!r}. For other weightings, use "
+            "nearkin.KNeighborsClassifier or KNeighborsRegressor."
+        )
     vote = {"n_neighbors": "all", "weights": "softmax"} if weight or k == 0 else {"n_neighbors": k}
     if isinstance(distance, str):
         distance = _ORDERS.get(distance.lower(), distance.lower())

@@ -171,7 +171,8 @@ def _join(pick: Callable[[Any], Array], empty: Array, *answers: Any) -> Array:
 
 
 def _joint_census(censuses: Sequence[Census]) -> Census:
-    joint = Census(sum(census.n_voters for census in censuses), [], [])
+    exponent = max((census.exponent for census in censuses if census.n_voters), default=0)
+    joint = Census(sum(census.n_voters for census in censuses), [], [], exponent)
     for output in range(len(censuses[0].classes)):
         classes, codes = encode(np.concatenate([each.classes[output] for each in censuses]))
         counts = np.zeros(len(classes), np.int64)

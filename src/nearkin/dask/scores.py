@@ -11,7 +11,7 @@ from nearkin.dask.graphs import chunks_of
 from nearkin.dask.routing import Search
 from nearkin.dask.shards import Queries, rows_from
 from nearkin.errors import InputError
-from nearkin.estimators.targets import as_numbers, as_weights, encode
+from nearkin.estimators.targets import as_numbers, as_weights, encode, unit_of
 from nearkin.selection.scores import SCORERS, explained
 from nearkin.voting import Outcome
 
@@ -25,6 +25,12 @@ class Sums(NamedTuple):
     by_rule: FloatArray  # of row scores, or of each output's squared errors
     mean: Any = None  # of each output's truth
     squares: Any = None  # of the truth's distance from that mean
+    unit: Any = None  # of each output, in which the mean and both squares are measured
+
+    def in_unit(self, unit: FloatArray) -> "Sums":
+        scale = self.unit / unit
+        errors, squares = self.by_rule * scale**2, self.squares * scale**2
+        return Sums(self.weight, errors, self.mean * scale, squares, unit)
 
 
 class Marked(NamedTuple):
@@ -76,9 +82,11 @@ class Marking:
             return Sums(weights.sum(), (by_row(truth, outcome) * weights).sum(axis=1))
         if self.scoring not in _OF_SQUARES:
             return Marked(truth, outcome, weights)
+        unit = unit_of(np.vstack([truth, *outcome.values]))
+        truth, values = truth / unit, outcome.values / unit
         mean = weights @ truth / (weights.sum() or 1)
-        errors, squares = np.square(outcome.values - truth), np.square(truth - mean)
-        return Sums(weights.sum(), weights @ errors, mean, weights @ squares)
+        errors, squares = np.square(values - truth), np.square(truth - mean)
+        return Sums(weights.sum(), weights @ errors, mean, weights @ squares, unit)
 
     def _truth(self, y: Array) -> FloatArray | IntArray:
         if self.classes is None:
@@ -100,12 +108,15 @@ class Marking:
             return SCORERS[self.scoring].score(
                 np.concatenate(truth), outcome, np.concatenate(weights)
             )
+        if self.scoring in _OF_SQUARES:
+            unit = np.max([sums.unit for sums in marks], axis=0)
+            marks = tuple(sums.in_unit(unit) for sums in marks)
         weight = sum(sums.weight for sums in marks)
         means: FloatArray = np.sum([sums.by_rule for sums in marks], axis=0) / weight
         if self.scoring not in _OF_SQUARES:
             return means
         if self.scoring != "r2":
-            return np.asarray(-np.sqrt(means).mean(axis=1))
+            return np.asarray(-(np.sqrt(means) * unit).mean(axis=1))
         centre = sum(sums.weight * sums.mean for sums in marks) / weight
         spread = np.sum([s.squares + s.weight * np.square(s.mean - centre) for s in marks], axis=0)
         return explained(means, spread / weight) if n_rows > 1 else np.full(len(means), np.nan)

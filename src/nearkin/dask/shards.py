@@ -30,6 +30,7 @@ class Census(NamedTuple):
     n_voters: int
     classes: list[Array]
     class_counts: list[IntArray]
+    exponent: int  # Weights are sent in units of 2 ** exponent, the largest of any electorate's.
 
 
 class Queries(NamedTuple):
@@ -119,7 +120,8 @@ class Shard:
     def census(self) -> Census:
         codes = self.choices[self.has_vote].T
         counts = [np.bincount(codes[i], minlength=len(each)) for i, each in enumerate(self.classes)]
-        return Census(self.n_voters, self.classes, counts)
+        exponent = self.electorates[0].exponent if self.electorates else 0
+        return Census(self.n_voters, self.classes, counts, exponent)
 
     def as_queries(self, start: int, stop: int, census: Census) -> Queries:
         """Some of this shard's own rows."""
@@ -165,7 +167,9 @@ class Shard:
             ]
             ballots = merge(parts) if len(parts) > 1 else parts[0]
             choices = codes[output][ballots.choices] if codes else ballots.choices
-            result.append(ballots._replace(rows=self._global_rows(ballots.rows), choices=choices))
+            rows = self._global_rows(ballots.rows)
+            weights = np.ldexp(ballots.weights, electorate.exponent - census.exponent)
+            result.append(ballots._replace(rows=rows, weights=weights, choices=choices))
         return result
 
     def totals(self, queries: Queries, rule: Rule, census: Census) -> list[everyone.Totals]:
@@ -180,8 +184,9 @@ class Shard:
                 members = np.flatnonzero(own[numbers] >= 0)
                 keys[members, own[numbers[members]]] = np.nan
             for whole, electorate, place in zip(result, self.electorates, columns, strict=True):
-                part = everyone.add_up(keys, self.plan.metric.power, electorate, rule)
-                whole.nearest[numbers], whole.totals[numbers[:, None], place] = part
+                nearest, totals = everyone.add_up(keys, self.plan.metric.power, electorate, rule)
+                totals = np.ldexp(totals, electorate.exponent - census.exponent)
+                whole.nearest[numbers], whole.totals[numbers[:, None], place] = nearest, totals
 
         with rows_from(self.first):
             self.index.visit_all(queries.points, add_up, self.plan.threads)

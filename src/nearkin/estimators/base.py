@@ -1,13 +1,10 @@
 """What every estimator shares: input conventions and the index of the training rows."""
 
-import warnings
 from collections.abc import Callable
 from numbers import Integral
 from typing import Any
 
-import narwhals as nw
 import numpy as np
-from narwhals.dependencies import is_into_dataframe
 from scipy import sparse
 from sklearn import get_config
 from sklearn.base import BaseEstimator
@@ -15,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from nearkin.arrays import Array, BoolArray, IntArray, Rows, Sparse, is_sparse
 from nearkin.errors import InputError
+from nearkin.estimators import inputs
 from nearkin.search import THEMSELVES, Index, resolve_metric
 from nearkin.search.checks import as_rows
 from nearkin.search.metrics import DENSE_ONLY
@@ -57,18 +55,21 @@ class NeighborsBase(BaseEstimator):  # type: ignore[misc]
                 return X
         if is_sparse(X):  # Before a conversion can hide its format or change it in place.
             X = as_rows(X, "data", are_distances=self.metric == "precomputed")
+        inputs.refuse_dates(X)
         try:
-            rows = validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite=False)
+            rows = validate_data(
+                self, inputs.unmasked(X), reset=reset, accept_sparse="csr", ensure_all_finite=False
+            )
+            if rows.dtype == object:  # as from lists that hold None
+                rows = rows.astype(np.float64)
         except (TypeError, ValueError) as error:
-            if is_into_dataframe(X):
-                _refuse_text(nw.from_native(X, eager_only=True))
+            inputs.refuse_text(X)
             if isinstance(error, TypeError):
                 raise
             raise InputError(str(error)) from error
-        if is_into_dataframe(X) and rows.dtype.kind not in "fiub":
-            _refuse_text(nw.from_native(X, eager_only=True))
-        if is_into_dataframe(X) and rows.dtype.kind == "f" and _largest(rows) >= 2**53:
-            _warn_of_blurred_integers(nw.from_native(X, eager_only=True))
+        if rows.dtype.kind not in "fiub":
+            inputs.refuse_text(X)
+        inputs.warn_of_blurred_integers(X, rows)
         return rows
 
     def _fit_index(self, X: Rows, wanted: BoolArray | None = None) -> None:
@@ -165,30 +166,6 @@ class KNeighborsBase(NeighborsBase):
 def check_mode(mode: str) -> None:
     if mode not in ("connectivity", "distance"):
         raise InputError(f'mode must be "connectivity" or "distance", not {mode!r}.')
-
-
-def _largest(rows: Array) -> float:
-    return max(float(np.fmax.reduce(rows, axis=None)), -float(np.fmin.reduce(rows, axis=None)))
-
-
-def _refuse_text(frame: nw.DataFrame[Any]) -> None:
-    for name, dtype in frame.schema.items():
-        if not dtype.is_numeric() and dtype != nw.Boolean:
-            raise InputError(
-                f"Column {name!r} holds {dtype}, not numbers. Encode or drop it; "
-                "AutoKNNClassifier and AutoKNNRegressor accept it as it is."
-            )
-
-
-def _warn_of_blurred_integers(frame: nw.DataFrame[Any]) -> None:
-    """Beside a column of floats, integers are converted before the index can see them."""
-    for column in frame.iter_columns():
-        if column.dtype in (nw.Int64, nw.UInt64) and not column.is_between(-(2**53), 2**53).all():
-            warnings.warn(
-                f"There are integers beyond 2**53 in column {column.name!r}, which float64 cannot "
-                "all tell apart. Subtract an offset from that column first.",
-                stacklevel=4,
-            )
 
 
 def _effective(metric: Any, p: float, params: dict[str, Any]) -> tuple[Any, dict[str, Any]]:

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import BaseCrossValidator
+from sklearn.model_selection import BaseCrossValidator, PredefinedSplit
 from sklearn.utils import check_random_state
 
 from nearkin.arrays import IntArray
 from nearkin.errors import InputError
 from nearkin.estimators.targets import as_labels, encode
-from nearkin.selection.folds import splits, stratified_folds
+from nearkin.selection.folds import stratified_folds
 
 
 class StratifiedFolds(BaseCrossValidator):  # type: ignore[misc]
@@ -40,7 +40,9 @@ class StratifiedFolds(BaseCrossValidator):  # type: ignore[misc]
         rng = None
         if self.shuffle:
             rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
-        return iter(splits(stratified_folds(encode(labels)[1], self.n_splits, rng)))
+        folds = stratified_folds(encode(labels)[1], self.n_splits, rng)
+        splits: Iterator[tuple[IntArray, IntArray]] = PredefinedSplit(folds).split()
+        return splits
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         """The number of folds."""

@@ -8,17 +8,25 @@ from typing import Any
 
 import numpy as np
 
-from nearkin.arrays import Array, FloatArray, IntArray
+from nearkin.arrays import Array, FloatArray, IntArray, is_sparse
 from nearkin.errors import InputError
+from nearkin.estimators.inputs import refuse_dates, unmasked
+
+
+def as_column(y: Any) -> Array:
+    """`y` as an array in which gaps are still gaps."""
+    refuse_dates(y)
+    values = np.asarray(y.toarray() if is_sparse(y) else unmasked(y))
+    if values.dtype.kind == "U" and isinstance(y, list | tuple) and (values == "nan").any():
+        return np.array(y, object)  # NumPy has spelled out a gap among the words
+    return values
 
 
 def as_targets(y: Any, n_rows: int) -> Array:
     """`y` as an array with a value, or a line of values, for each row."""
     if y is None:
         raise InputError("This estimator requires y to be passed, but the target y is None.")
-    targets = np.asarray(y.toarray() if hasattr(y, "toarray") else y)
-    if targets.dtype.kind == "U" and isinstance(y, list | tuple) and (targets == "nan").any():
-        targets = np.array(y, object)  # NumPy has spelled out a gap among the words
+    targets = as_column(y)
     if targets.ndim not in (1, 2) or len(targets) != n_rows or not targets.size:
         raise InputError(
             f"X and y have inconsistent numbers of samples: X has {n_rows} rows, "
@@ -46,6 +54,8 @@ def as_labels(y: Any, n_rows: int) -> Array:
 
 def as_numbers(values: Array, name: str) -> FloatArray:
     """Finite float64 values, or an error that names the row."""
+    if values.dtype.kind in "mM":
+        raise InputError(f"{name} holds {values.dtype}, not numbers. Convert it, say to days.")
     if values.dtype.kind not in "fiub":
         from sklearn.utils import check_array
 
@@ -61,15 +71,15 @@ def as_numbers(values: Array, name: str) -> FloatArray:
 
 
 def unit_of(targets: FloatArray) -> FloatArray:
-    """For each column, a power of two near its largest size: in that unit, squares stay in range."""
-    return np.asarray(np.ldexp(0.5, np.frexp(np.abs(targets).max(axis=0))[1]))
+    """For each column, a power of two near its largest size, in which squares stay in range."""
+    return np.asarray(np.ldexp(0.5, np.frexp(np.abs(targets).max(axis=0).clip(1e-300))[1]))
 
 
 def as_weights(sample_weight: Any, n_rows: int) -> FloatArray | None:
     """A weight of 0 or more for each row."""
     if sample_weight is None:
         return None
-    given = np.asarray(sample_weight)
+    given = as_column(sample_weight)
     weights = as_numbers(np.full(n_rows, given) if given.ndim == 0 else given, "sample_weight")
     if weights.shape != (n_rows,):
         raise InputError(
@@ -85,6 +95,8 @@ def encode(labels: Array) -> tuple[Array, IntArray]:
     """The sorted classes, and each row's position among them."""
     if labels.dtype.kind == "O":
         return _encode_objects(labels)
+    if labels.dtype.kind in "mM" and np.isnat(labels).any():
+        raise _no_label(int(np.isnat(labels).argmax()))
     if labels.dtype.kind == "f":
         fractional = np.flatnonzero(as_numbers(labels, "y") != np.floor(labels))
         if len(fractional):
@@ -106,8 +118,7 @@ def _encode_objects(labels: Array) -> tuple[Array, IntArray]:
     distinct = dict.fromkeys(values)
     for label in distinct:
         if _is_missing(label):
-            row = next(row for row, value in enumerate(values) if value is label)
-            raise InputError(f"y has no label (NaN or None) in row {row}. Fill or drop that row.")
+            raise _no_label(next(row for row, value in enumerate(values) if value is label))
         if isinstance(label, float) and not label.is_integer():
             encode(np.array([value if isinstance(value, float) else 0 for value in values]))
     try:
@@ -116,6 +127,10 @@ def _encode_objects(labels: Array) -> tuple[Array, IntArray]:
         raise InputError("y mixes labels of different types. Make them all text.") from error
     classes = np.fromiter(codes, object, len(codes))
     return classes, np.fromiter(map(codes.__getitem__, values), np.int64, len(values))
+
+
+def _no_label(row: int) -> InputError:
+    return InputError(f"y has no label (NaN or None) in row {row}. Fill or drop that row.")
 
 
 def _is_missing(label: Any) -> bool:

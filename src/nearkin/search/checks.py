@@ -35,7 +35,7 @@ def as_rows(data: Any, what: str, are_distances: bool = False) -> Rows:
     if not is_sparse(rows):
         return rows
     if are_distances and rows.format not in ("csr", "csc", "coo", "lil"):
-        raise InputError(
+        raise TypeError(  # as scikit-learn does
             f"The {what} is a sparse matrix in {rows.format} format, which cannot tell a distance "
             "of 0 from an absent one. Build it in CSR format."
         )

@@ -137,9 +137,9 @@ def seat(ballots: Ballots, seating: Seating, rule: Rule) -> tuple[Ballots, Seati
     """Adapt the shared seating to the rule. Entries move only within their tier."""
     if rule.ties == "first":
         owners = ballots.owners
-        tiers = ballots.offsets[owners] + seating.before
-        if ((np.diff(tiers) == 0) & (np.diff(ballots.rows) < 0)).any():  # among near ties
-            ballots = ballots.reorder(np.lexsort((ballots.rows, tiers)))
+        in_tier = (np.diff(seating.before) == 0) & (np.diff(owners) == 0)
+        if (in_tier & (np.diff(ballots.rows) < 0)).any():  # Equal keys already come in row order.
+            ballots = ballots.reorder(np.lexsort((ballots.rows, seating.before, owners)))
         places = np.arange(len(owners)) - ballots.offsets[owners]
         seating = Seating(ballots.offsets, ballots.keys, ballots.weights, places, ballots.counts)
     if callable(rule.weights):

@@ -93,6 +93,11 @@ class Electorate:
         return len(self.choices if self._blocs is None else self._blocs.rows)
 
     @cached_property
+    def most_blocs(self) -> int:
+        """The most blocs that any set of identical rows has."""
+        return 1 if self._blocs is None else int(np.diff(self._blocs.starts).max())
+
+    @cached_property
     def terms(self) -> FloatArray:
         """What adds up over rows: a line of weights, then one of weighted values a target."""
         if self.has_classes:

@@ -71,10 +71,8 @@ def ranked(queries: IntArray, keys: FloatArray, power: float) -> Neighbourhoods:
 def _totals(
     keys: FloatArray, weighting: Weighting, terms: FloatArray, labels: IntArray, width: int
 ) -> Totals:
-    keys, scratch = (
-        np.ascontiguousarray(keys, np.float64),
-        np.empty(keys.shape[1] + FEW_CLASSES * LANES),
-    )
+    keys = np.ascontiguousarray(keys, np.float64)
+    scratch = np.empty(keys.shape[1] + FEW_CLASSES * LANES)
     result = Totals(np.empty(len(keys)), np.zeros((len(keys), width)))
     total_votes(keys, weighting, terms, labels, scratch, *result)
     return result

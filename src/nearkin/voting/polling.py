@@ -1,7 +1,8 @@
 """Search and vote in one pass, counting each batch on the thread that found it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from nearkin.errors import InputError
 from nearkin.kernels.search.matrix import STORED_TYPES
 from nearkin.search import Index, Neighbourhoods
 from nearkin.search.copies import distinct_rows
+from nearkin.search.neighbourhoods import offsets_of
 from nearkin.voting import everyone
 from nearkin.voting.ballots import Ballots
 from nearkin.voting.counting import NOBODY, Outcome, Series, count_into, into_series, shares
@@ -20,6 +22,7 @@ from nearkin.voting.rules import KERNELS, Rule
 _CELLS_TO_COLLAPSE = range(1 << 10, 1 << 23)
 # Ranking a bloc takes about as long as summing the votes of this many rows.
 _ROWS_A_BLOC = 16
+_MOST_ENTRIES = 1 << 18  # in the ballots that a thread counts at once
 
 
 def vote(
@@ -79,6 +82,20 @@ def _without_repeats(Q: Rows | None) -> tuple[Rows | None, IntArray | None]:
     return distinct_rows(np.require(Q, None if Q.dtype in STORED_TYPES else np.float64, "CA"))
 
 
+def _in_parts(found: Neighbourhoods, growth: int) -> Iterator[Neighbourhoods]:
+    """Runs of queries whose ballots stay small, if an entry may become `growth` entries."""
+    if len(found.rows) * growth <= _MOST_ENTRIES:
+        yield found
+        return
+    sizes = offsets_of(np.minimum(found.counts, growth))[found.offsets[:-1]]
+    firsts = np.unique(sizes // _MOST_ENTRIES, return_index=True)[1].tolist()
+    for first, stop in pairwise([*firsts, len(sizes)]):
+        offsets = found.offsets[first : stop + 1]
+        queries, entries = found.queries[first:stop], slice(offsets[0], offsets[-1])
+        rows, counts, keys = found.rows[entries], found.counts[entries], found.keys[entries]
+        yield Neighbourhoods(queries, offsets - offsets[0], rows, counts, keys, found.power)
+
+
 class _Poll:
     """Searches for the same queries, each of which fills the slots of some rules."""
 
@@ -133,15 +150,19 @@ class _Poll:
         for series in into_series(rules):
             by_ties.setdefault(series.rule.ties, []).append(series)
 
+        # These rules give each seat an entry, or a cell for the user's function.
+        by_seat = "first" in by_ties or any(callable(rule.weights) for rule in rules.values())
+
         def count(found: Neighbourhoods) -> None:
             for electorate, outcome in zip(self.electorates, self.outcomes, strict=True):
-                for ties, series in by_ties.items():
+                growth = max(electorate.most_blocs, reach if by_seat else 1)
+                for part, (ties, series) in product(_in_parts(found, growth), by_ties.items()):
                     singly = reach if ties == "first" else None
                     ballots = electorate.ballots(
-                        found, self.index.n_columns, leave_out=self.leave_out, singly=singly
+                        part, self.index.n_columns, leave_out=self.leave_out, singly=singly
                     )
                     ballots = ballots if edge is None else ballots.with_edge(edge)
-                    self._count(outcome, electorate, found.queries, ballots, series)
+                    self._count(outcome, electorate, part.queries, ballots, series)
 
         return count
 

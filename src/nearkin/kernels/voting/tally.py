@@ -202,6 +202,5 @@ def tally_numbers(
                     if _is_settled(seating, weighting, entry, k):
                         carried_totals, carried_whole, carried = totals, whole, entry + 1
                 line = pointers(means) + (slots[i] * means.shape[1] + places[query]) * width
-                store_first(
-                    line + column, minimum(maximum(totals / whole, -LARGEST), LARGEST), left
-                )
+                finite = minimum(maximum(totals / whole, -LARGEST), LARGEST)
+                store_first(line + column, finite, left)
