@@ -33,6 +33,13 @@ def test_the_classifier_is_weighted_by_default_and_the_regressor_is_not():
     assert knn_regressor(X, y, [0, 0], k=2).tolist() == [15]
 
 
+def test_mistakes_are_not_guessed_at():
+    with pytest.raises(InputError, match="True or False, not 'uniform'"):
+        knn_classifier(X, y, Q, weight="uniform")
+    with pytest.raises(InputError, match=r"no label .* row 1"):
+        knn_classifier(X, ["a", np.nan, "b"], Q)
+
+
 @given(st.lists(st.integers(0, 4), min_size=6, max_size=40), st.integers(2, 6), st.booleans())
 def test_folds_are_an_even_partition(labels, k, shuffle):
     labels = np.array(labels)

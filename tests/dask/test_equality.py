@@ -159,6 +159,18 @@ def test_shards_of_different_magnitude_agree_on_squared_distances(sizes):
     assert_array_equal(dask.compute(*sharded.kneighbors()), local.kneighbors())
 
 
+@pytest.mark.parametrize("k", [12, "all"])
+@pytest.mark.parametrize(("sizes", "weights"), [((1e250, 1e308), (1, 1)), ((1, 1), (1e300, 1e307))])
+def test_shards_of_different_magnitude_agree_on_means(k, sizes, weights):
+    rng = np.random.default_rng(0)
+    X, y = rng.random((20, 2)), rng.random(20) * np.repeat(sizes, 10)
+    given = X, y, np.repeat(weights, 10)
+    local = nearkin.KNeighborsRegressor(k).fit(*given)
+    sharded = nearkin.dask.KNeighborsRegressor(k).fit(*(da.from_array(a, 10) for a in given))
+    assert_allclose(sharded.predict(X), local.predict(X), rtol=1e-12)
+    assert sharded.score(da.from_array(X, 10), y) == pytest.approx(local.score(X, y))
+
+
 def test_large_chunks_of_queries_go_round_in_blocks(monkeypatch):
     monkeypatch.setattr("nearkin.dask.routing.MOST_ENTRIES", 20)
     case = draw(5, classes=False)

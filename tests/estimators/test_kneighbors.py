@@ -1,5 +1,6 @@
 import pickle
 import tracemalloc
+from datetime import date, datetime, timedelta
 
 import numpy as np
 import pandas as pd
@@ -89,6 +90,29 @@ def test_frames(library):
         NearestNeighbors().fit(library.DataFrame({"a": [0.5, 1], "ns": [2**60, 2**60 + 1]}))
 
 
+@pytest.mark.parametrize("library", [pd, pl])
+@pytest.mark.parametrize("value", [date(2020, 1, 1), datetime(2020, 1, 1), timedelta(1)])
+def test_dates_are_not_read_as_numbers(library, value):
+    frame = library.DataFrame({"a": [0.5], "when": [value]})
+    with pytest.raises(InputError, match="Column 'when' holds"):
+        NearestNeighbors().fit(frame)
+    for targets in frame, frame["when"]:
+        with pytest.raises(InputError, match="numbers"):
+            KNeighborsRegressor().fit([[0]], targets)
+
+
+@pytest.mark.parametrize("rows", [[[1, 2], [None, 4]], np.ma.masked_equal([[1, 2], [3, 4]], 3)])
+def test_gaps_of_any_spelling_are_named(rows):
+    with pytest.raises(InputError, match="NaN at row 1, column 0"):
+        NearestNeighbors().fit(rows)
+
+
+@pytest.mark.parametrize("form", [list, lambda rows: np.array(rows, object)])
+def test_huge_integers_among_python_numbers_get_a_warning(form):
+    with pytest.warns(UserWarning, match=r"2\*\*53 in column 1"):
+        NearestNeighbors().fit(form([[0.5, 2**60], [1e300, 2**60 + 1]]))
+
+
 def test_fit_keeps_its_own_copy():
     rows, targets, weights = X.copy(), y.astype(float), np.ones(60)
     model = KNeighborsRegressor().fit(rows, targets, weights)
@@ -167,6 +191,9 @@ def test_bad_settings_are_named(params, message):
         (KNeighborsClassifier, ["a", np.nan, "b"], None, "row 1"),
         (KNeighborsClassifier, pd.array(["a", pd.NA, "b"]), None, "row 1"),
         (KNeighborsClassifier, np.array(["a", 1, "b"], object), None, "different types"),
+        (KNeighborsClassifier, np.array(["2020", "NaT", "2021"], "M8[Y]"), None, "row 1"),
+        (KNeighborsClassifier, np.ma.masked_equal([0, 1, 2], 2), None, "row 2"),
+        (KNeighborsRegressor, np.ma.masked_equal([0, 1, 2], 2), None, "row 2"),
         (KNeighborsRegressor, [0, np.inf, 1], None, "row 1"),
         (KNeighborsRegressor, ["a", "b", "c"], None, "must hold numbers"),
         (KNeighborsRegressor, [0, 1, 2], [1, 1, -1], "negative in row 2"),

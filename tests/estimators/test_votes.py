@@ -1,13 +1,16 @@
 """Votes that are easy to get wrong, and changes that must not alter one."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import csr_array
 from scipy.special import softmax
 
-from nearkin import KNeighborsClassifier, KNeighborsRegressor
+from nearkin import InputError, KNeighborsClassifier, KNeighborsRegressor
 from nearkin.voting import WEIGHTINGS
 
 
@@ -133,6 +136,67 @@ def test_distances_that_overflow_still_vote(k, weights):
 def test_labels_keep_their_type(classes):
     model = KNeighborsClassifier(2).fit(column(0, 1, 8, 9), classes[[1, 1, 0, 0]])
     assert_array_equal(model.predict(column(9, 0)), classes, strict=True)
+
+
+@pytest.mark.parametrize("k", [3, "all"])
+@pytest.mark.parametrize("size", [1e-310, 1e200, 1.7e308])
+@pytest.mark.parametrize("copies", [1, 400])
+def test_targets_of_any_size(k, size, copies):
+    X, y = np.repeat(column(0, 1, 3), copies, 0), np.tile([1, 0.9, 0.5], copies)
+    plain, scaled = (KNeighborsRegressor(k, weights="softmax").fit(X, y * s) for s in (1, size))
+    assert_allclose(scaled.predict(X + 0.2) / size, plain.predict(X + 0.2), rtol=1e-12)
+    assert scaled.score(X, y * size) == pytest.approx(plain.score(X, y), abs=1e-11)
+    if k == "all" or copies > 1:
+        assert_allclose(scaled.predict(None) / size, plain.predict(None), rtol=1e-12)
+
+
+@pytest.mark.parametrize("k", [4, "all"])
+def test_the_mean_of_the_largest_float_is_finite(k):
+    rng, largest = np.random.default_rng(0), np.finfo(float).max
+    model = KNeighborsRegressor(k, weights="distance").fit(rng.random((9, 1)), [largest] * 9)
+    assert_allclose(model.predict(rng.random((50, 1))) / largest, 1)
+
+
+def test_only_the_ratios_of_a_functions_weights_matter():
+    model = KNeighborsRegressor(2, weights=lambda d: 1e308 / d).fit(column(1, 3), [10, 50])
+    assert model.predict([[0]]) == pytest.approx(20)
+
+
+def test_more_outputs_than_fit_a_vector():
+    y = np.arange(57.0).reshape(3, 19)
+    assert_array_equal(KNeighborsRegressor(2).fit(column(0, 1, 9), y).predict([[0]]), y[:1] + 9.5)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.int64])
+def test_repeated_queries_get_the_answer_that_each_gets_alone(dtype):
+    rng = np.random.default_rng(0)
+    X, y, Q = rng.integers(0, 4, (900, 3)), rng.integers(0, 5, 900), rng.integers(0, 5, (600, 3))
+    model = KNeighborsClassifier(20, tie_break="random").fit(X, y)
+    in_small_batches = np.vstack([*map(model.predict_proba, np.split(Q, 6))])
+    assert_array_equal(model.predict_proba(Q.astype(dtype, order="F")), in_small_batches)
+    with pytest.raises(InputError, match="row 599, column 0"):
+        model.predict(np.vstack([Q[1:], [np.nan, 0, 0]]))
+
+
+@pytest.mark.parametrize("params", [{}, {"n_neighbors": "all", "weights": np.ones_like}])
+def test_memory_does_not_grow_with_queries_times_the_classes_of_identical_rows(params):
+    y = np.append(np.arange(2000), 7)
+    model = KNeighborsClassifier(n_jobs=1, **params).fit(np.zeros((2001, 1)), y)
+    model.predict([[0]])
+    tracemalloc.start()
+    labels = model.predict(np.arange(2000.0)[:, None])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (labels == 7).all()
+    assert peak < 60e6  # All ballots at once would take 220 MB.
+
+
+@pytest.mark.parametrize("forms", [(csr_array, csr_array), (np.array, csr_array)])
+def test_sparse_rows_draw_the_same_lots_as_dense_ones(forms):
+    X, Q = np.array([[-1, 0], [1, 0]]), np.c_[np.zeros(40), np.arange(40)]
+    model = KNeighborsClassifier(2, tie_break="random", random_state=0)
+    want = model.fit(X, [0, 1]).predict(Q)
+    assert_array_equal(model.fit(forms[0](X), [0, 1]).predict(forms[1](Q)), want)
 
 
 def test_a_single_class():

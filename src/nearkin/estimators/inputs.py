@@ -16,7 +16,7 @@ def unmasked(values: Any) -> Any:
     """A masked array with NaN in its masked cells. Anything else is returned as it is."""
     if not isinstance(values, np.ma.MaskedArray) or not values.mask.any():
         return values
-    return values.astype(values.dtype if values.dtype.kind == "f" else object).filled(np.nan)
+    return np.where(values.mask, np.nan, values.data.astype(object))
 
 
 def refuse_dates(table: Any) -> None:

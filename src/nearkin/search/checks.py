@@ -23,7 +23,7 @@ def row_chunks(rows: Array) -> list[slice]:
 
 
 def as_rows(data: Any, what: str, are_distances: bool = False) -> Rows:
-    """A numeric array, or a CSR array in which no cell is stored twice."""
+    """A numeric array, or a CSR array. Unless it is a graph, no cell is stored twice."""
     rows: Rows = data if is_sparse(data) else np.asarray(data)
     if rows.ndim != 2:
         raise InputError(
@@ -39,14 +39,15 @@ def as_rows(data: Any, what: str, are_distances: bool = False) -> Rows:
             f"The {what} is a sparse matrix in {rows.format} format, which cannot tell a distance "
             "of 0 from an absent one. Build it in CSR format."
         )
-    return as_csr(rows)
+    # A graph comes sorted by distance, and sorting it by column would take longer than its search.
+    return as_csr(rows, canonical=not are_distances)
 
 
-def as_csr(rows: Rows) -> Sparse:
+def as_csr(rows: Rows, canonical: bool = True) -> Sparse:
     from scipy.sparse import csr_array
 
     matrix = csr_array(rows if is_sparse(rows) else np.asarray(rows, np.float64))
-    if not matrix.has_canonical_format:
+    if canonical and not matrix.has_canonical_format:
         matrix = matrix.copy()
         matrix.sum_duplicates()
     return matrix

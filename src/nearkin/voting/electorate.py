@@ -56,7 +56,7 @@ class Electorate:
             self.weights = np.ldexp(self.weights, -self.exponent).clip(sys.float_info.min)
         if balanced:
             self.weights *= len(choices) / np.count_nonzero(class_counts) / class_counts[choices]
-        self._blocs = None if leaders is None else self._gather(leaders)
+        self.blocs = None if leaders is None else self._gather(leaders)
 
     @classmethod
     def of_classes(
@@ -88,14 +88,16 @@ class Electorate:
         """The number of classes, or of targets."""
         return len(self.class_counts) if self.has_classes else self.choices.shape[1]
 
-    @property
-    def n_blocs(self) -> int:
-        return len(self.choices if self._blocs is None else self._blocs.rows)
+    @cached_property
+    def delegates(self) -> "Electorate":
+        """An electorate with one row for each bloc, which has the weight of the whole bloc."""
+        assert self.blocs is not None
+        return Electorate(self.blocs.choices, self.class_counts, self.blocs.weights, None)
 
     @cached_property
     def most_blocs(self) -> int:
         """The most blocs that any set of identical rows has."""
-        return 1 if self._blocs is None else int(np.diff(self._blocs.starts).max())
+        return 1 if self.blocs is None else int(np.diff(self.blocs.starts).max())
 
     @cached_property
     def terms(self) -> FloatArray:
@@ -117,9 +119,9 @@ class Electorate:
         `ties="first"` must tell identical rows apart: `singly` is how many of each set, at most,
         get an entry of their own.
         """
-        if self._blocs is None:
+        if self.blocs is None:
             return self.ballots_of_rows(found, n_columns, leave_out=leave_out)
-        blocs = self._blocs if singly is None else self._single_rows
+        blocs = self.blocs if singly is None else self._single_rows
         starts = blocs.starts.take(found.rows)
         sizes = blocs.starts[1:].take(found.rows) - starts
         if singly is not None:
@@ -130,9 +132,16 @@ class Electorate:
             sources = owners_of(bounds)
             offsets, keys = bounds[offsets], keys.take(sources)
             entries = (starts - bounds[:-1]).take(sources) + np.arange(bounds[-1])
-        columns = blocs.rows, blocs.counts, blocs.weights, blocs.choices
-        rows, counts, weights, choices = (column.take(entries, 0) for column in columns)
-        ballots = Ballots(offsets, keys, rows, counts, weights, choices, found.power, n_columns)
+        ballots = Ballots(
+            offsets,
+            keys,
+            blocs.rows.take(entries),
+            blocs.counts.take(entries),
+            blocs.weights.take(entries),
+            blocs.choices.take(entries, 0),
+            found.power,
+            n_columns,
+        )
         if not leave_out:
             return ballots
         queries = found.queries[ballots.owners]
@@ -210,12 +219,12 @@ class Electorate:
         Earlier and later rows are added: subtracting the row from the whole would let a huge
         target leak into its own prediction through rounding.
         """
-        assert self._blocs is not None
+        assert self.blocs is not None
         sums = []
         for order in (slice(None), slice(None, None, -1)):
             terms = self.terms.T[order].copy()
             earlier = np.zeros_like(terms)
-            add_earlier(self._blocs.of_row[order].copy(), terms, np.zeros_like(terms), earlier)
+            add_earlier(self.blocs.of_row[order].copy(), terms, np.zeros_like(terms), earlier)
             sums.append(earlier[order])
         total: FloatArray = sums[0] + sums[1]
         return total

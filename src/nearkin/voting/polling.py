@@ -6,7 +6,7 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from nearkin.arrays import Array, FloatArray, IntArray, Rows
+from nearkin.arrays import Array, BoolArray, FloatArray, IntArray, Rows
 from nearkin.errors import InputError
 from nearkin.kernels.search.matrix import STORED_TYPES
 from nearkin.search import Index, Neighbourhoods
@@ -20,8 +20,6 @@ from nearkin.voting.rules import KERNELS, Rule
 
 # Too few cells of queries are not worth a look for repeats, and too many not worth a copy.
 _CELLS_TO_COLLAPSE = range(1 << 10, 1 << 23)
-# Ranking a bloc takes about as long as summing the votes of this many rows.
-_ROWS_A_BLOC = 16
 _MOST_ENTRIES = 1 << 18  # in the ballots that a thread counts at once
 
 
@@ -79,7 +77,8 @@ def _without_repeats(Q: Rows | None) -> tuple[Rows | None, IntArray | None]:
         return Q, None
     if Q.dtype.kind not in "biuf" or not max(float(Q.max()), -float(Q.min())) < 2**53:
         return Q, None  # The search may have to name a row, or warn of a column.
-    return distinct_rows(np.require(Q, None if Q.dtype in STORED_TYPES else np.float64, "CA"))
+    dtype = Q.dtype if Q.dtype in STORED_TYPES else np.float64
+    return distinct_rows(np.require(Q, dtype, ["C", "A"]))
 
 
 def _in_parts(found: Neighbourhoods, growth: int) -> Iterator[Neighbourhoods]:
@@ -130,17 +129,27 @@ class _Poll:
         self.index.visit(self.Q, counter, radius=radius, threads=self.threads)
 
     def all_rows(self, rules: dict[int, Rule]) -> None:
-        if _ROWS_A_BLOC * max(each.n_blocs for each in self.electorates) < self.n_voters:
-            counter = self._counter(rules, self.n_voters)
+        """Sum the votes where the rule allows, since ranking the rows takes far longer."""
+        if ranked := {slot: rule for slot, rule in rules.items() if everyone.needs_ranks(rule)}:
+            counter = self._counter(ranked, self.n_voters)
             self.index.visit(self.Q, counter, radius=np.inf, threads=self.threads)
+        if not (summed := {slot: rule for slot, rule in rules.items() if slot not in ranked}):
             return
+        # Each output has blocs of its own, and a row that is left out would change its bloc.
+        blocs = None if self.leave_out or self.electorates[1:] else self.electorates[0].blocs
 
-        def on_keys(queries: IntArray, keys: FloatArray) -> None:
+        def add_up(queries: IntArray, keys: FloatArray) -> None:
             for electorate, outcome in zip(self.electorates, self.outcomes, strict=True):
-                for slot, rule in rules.items():
-                    self._count_all(outcome, electorate, queries, keys, slot, rule)
+                voters = electorate if blocs is None else electorate.delegates
+                for slot, rule in summed.items():
+                    tied = self._declare(outcome, slot, rule, voters, queries, keys)
+                    if tied.any():
+                        found = everyone.ranked(queries[tied], keys[tied], self.index.metric.power)
+                        if blocs is not None:
+                            found = found._replace(counts=blocs.counts[found.rows])
+                        self._recount(outcome, slot, rule, voters, found)
 
-        self.index.visit_all(self.Q, on_keys, threads=self.threads)
+        self.index.visit_all(self.Q, add_up, self.threads, None if blocs is None else blocs.rows)
 
     def _counter(
         self, rules: dict[int, Rule], reach: int, edge: float | None = None
@@ -166,31 +175,30 @@ class _Poll:
 
         return count
 
-    def _count_all(
+    def _declare(
         self,
         outcome: Outcome,
+        slot: int,
+        rule: Rule,
         electorate: Electorate,
         queries: IntArray,
         keys: FloatArray,
-        slot: int,
-        rule: Rule,
+    ) -> BoolArray:
+        """Fill a slot from the summed votes of all rows. Returns where classes are tied."""
+        totals = everyone.add_up(keys, self.index.metric.power, electorate, rule).totals
+        if self.leave_out and electorate.balanced:
+            own = np.arange(len(queries)), electorate.choices[queries]
+            totals[own] *= electorate.classmate_boost(queries)
+        part, tied = everyone.declare(totals, electorate.has_classes, self.probabilities)
+        outcome.put(slice(slot, slot + 1), queries, part)
+        return tied
+
+    def _recount(
+        self, outcome: Outcome, slot: int, rule: Rule, electorate: Electorate, found: Neighbourhoods
     ) -> None:
-        """Sum the votes where the rule allows, and rank the rows only to break a tie."""
-        power = self.index.metric.power
-        if not everyone.needs_ranks(rule):
-            totals = everyone.add_up(keys, power, electorate, rule).totals
-            if self.leave_out and electorate.balanced:
-                own = np.arange(len(queries)), electorate.choices[queries]
-                totals[own] *= electorate.classmate_boost(queries)
-            part, tied = everyone.declare(totals, electorate.has_classes, self.probabilities)
-            outcome.put(slice(slot, slot + 1), queries, part)
-            queries, keys = queries[tied], keys[tied]
-        if len(queries):
-            found = everyone.ranked(queries, keys, power)
-            ballots = electorate.ballots_of_rows(
-                found, self.index.n_columns, leave_out=self.leave_out
-            )
-            self._count(outcome, electorate, queries, ballots, into_series({slot: rule}))
+        ballots = electorate.ballots_of_rows(found, self.index.n_columns, leave_out=self.leave_out)
+        series = into_series({slot: rule._replace(ties="share")})  # Every row has a seat.
+        self._count(outcome, electorate, found.queries, ballots, series)
 
     def _count(
         self,
