@@ -199,6 +199,15 @@ def test_sparse_rows_draw_the_same_lots_as_dense_ones(forms):
     assert_array_equal(model.fit(forms[0](X), [0, 1]).predict(forms[1](Q)), want)
 
 
+@pytest.mark.parametrize("dtype", ["U", ">U9", "S"])
+def test_many_rows_of_text_labels(dtype):
+    labels = np.array(["pear", "", "fig", "figs"], dtype)[np.arange(3000) ** 2 % 7 % 4][::2]
+    X = np.arange(1500)[:, None]
+    model = KNeighborsClassifier(1).fit(X, labels)
+    assert_array_equal(model.classes_, np.unique(labels))
+    assert_array_equal(model.predict(X), labels)
+
+
 def test_a_single_class():
     model = KNeighborsClassifier(2).fit(column(0, 1, 2), [7, 7, 7])
     assert model.predict([[5]]) == 7

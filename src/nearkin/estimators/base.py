@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from nearkin.arrays import Array, BoolArray, IntArray, Rows, Sparse, is_sparse
 from nearkin.errors import InputError
 from nearkin.estimators import inputs
+from nearkin.estimators.prebuilt import rows_of
 from nearkin.search import THEMSELVES, Index, resolve_metric
 from nearkin.search.checks import as_rows
 from nearkin.search.metrics import DENSE_ONLY
@@ -41,18 +42,25 @@ class NeighborsBase(BaseEstimator):  # type: ignore[misc]
 
     def _as_rows(self, X: Any, *, reset: bool) -> Rows:
         """`X` as a numeric matrix. The index checks the values."""
-        # scikit-learn's validation takes longer than a whole one-row prediction.
-        if (
-            type(X) is np.ndarray
-            and X.ndim == 2
-            and X.size
-            and X.dtype.kind in "fiub"
-            and not hasattr(self, "feature_names_in_")
-        ):
-            if reset:
-                self.n_features_in_ = X.shape[1]
-            if X.shape[1] == self.n_features_in_:
-                return X
+        rows, names = inputs.plain_rows(X)
+        if rows is None or not self._has_columns(rows.shape[1], names, reset):
+            X = rows_of(X, self) if reset else X
+            rows = self._validated(X, reset)
+        if rows is not X:
+            inputs.warn_of_blurred_integers(X, rows)
+        return rows
+
+    def _has_columns(self, count: int, names: list[str], reset: bool) -> bool:
+        """Whether these are the training columns, which they become on a `reset`."""
+        if reset:
+            self.n_features_in_ = count
+            vars(self).pop("feature_names_in_", None)
+            if names:
+                self.feature_names_in_ = np.array(names, object)
+        return count == self.n_features_in_ and names == [*getattr(self, "feature_names_in_", ())]
+
+    def _validated(self, X: Any, reset: bool) -> Rows:
+        """By scikit-learn's validation, which takes longer than a whole one-row prediction."""
         if is_sparse(X):  # Before a conversion can hide its format or change it in place.
             X = as_rows(X, "data", are_distances=self.metric == "precomputed")
         inputs.refuse_dates(X)
@@ -69,7 +77,6 @@ class NeighborsBase(BaseEstimator):  # type: ignore[misc]
             raise InputError(str(error)) from error
         if rows.dtype.kind not in "fiub":
             inputs.refuse_text(X)
-        inputs.warn_of_blurred_integers(X, rows)
         return rows
 
     def _fit_index(self, X: Rows, wanted: BoolArray | None = None) -> None:

@@ -1,4 +1,4 @@
-"""What converting a table to an array of floats would hide: dates, masks and huge integers."""
+"""Users' tables as arrays, with nothing hidden on the way: no date, mask or huge integer."""
 
 import warnings
 from numbers import Integral
@@ -6,10 +6,35 @@ from typing import Any
 
 import narwhals as nw
 import numpy as np
-from narwhals.dependencies import is_into_dataframe, is_pandas_like_dataframe
+from narwhals.dependencies import (
+    is_into_dataframe,
+    is_pandas_dataframe,
+    is_pandas_like_dataframe,
+    is_polars_dataframe,
+)
 
-from nearkin.arrays import Rows, is_sparse
+from nearkin.arrays import Array, Rows, is_sparse
 from nearkin.errors import InputError
+
+
+def plain_rows(table: Any) -> tuple[Array | None, list[str]]:
+    """The rows and any column names of a table that simply holds numbers; else None for rows."""
+    names: list[str] = []
+    if type(table) is np.ndarray:
+        rows = table
+    elif type(table) is list and table and type(table[0]) is list:
+        try:
+            rows = np.array(table)
+        except ValueError:  # The rows differ in length.
+            return None, names
+    elif is_polars_dataframe(table) and all(dtype.is_numeric() for dtype in table.dtypes):
+        rows, names = table.to_numpy(), table.columns
+    elif is_pandas_dataframe(table) and table.columns.is_unique:
+        rows, names = table.to_numpy(), table.columns.tolist()
+    else:
+        return None, names
+    is_plain = rows.ndim == 2 and rows.size and rows.dtype.kind in "fiub"
+    return rows if is_plain and all(type(name) is str for name in names) else None, names
 
 
 def unmasked(values: Any) -> Any:
@@ -47,9 +72,10 @@ def warn_of_blurred_integers(table: Any, rows: Rows) -> None:
         or (isinstance(table, np.ndarray) and table.dtype != object)
     ):
         return
-    sizes = np.fmax(np.fmax.reduce(rows), -np.fmin.reduce(rows)).astype(np.float64)
-    for place in np.flatnonzero(sizes >= 2**53).tolist():
-        frame = nw.from_native(table, eager_only=True) if is_into_dataframe(table) else None
+    if not max(float(np.fmax.reduce(rows, None)), -float(np.fmin.reduce(rows, None))) >= 2**53:
+        return
+    frame = nw.from_native(table, eager_only=True) if is_into_dataframe(table) else None
+    for place in np.flatnonzero((np.abs(rows) >= np.float64(2**53)).any(axis=0)).tolist():
         name = place if frame is None else frame.columns[place]
         cells = np.asarray(table, object)[:, place] if frame is None else frame[:, place].to_list()
         if any(isinstance(cell, Integral) and abs(int(cell)) > 2**53 for cell in cells):

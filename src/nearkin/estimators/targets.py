@@ -11,6 +11,9 @@ import numpy as np
 from nearkin.arrays import Array, FloatArray, IntArray, is_sparse
 from nearkin.errors import InputError
 from nearkin.estimators.inputs import refuse_dates, unmasked
+from nearkin.search.copies import distinct_rows
+
+_FEW_LABELS = 1000
 
 
 def as_column(y: Any) -> Array:
@@ -109,6 +112,11 @@ def encode(labels: Array) -> tuple[Array, IntArray]:
         numbers = labels.astype(np.int64)
         present = np.bincount(numbers) > 0
         return np.flatnonzero(present).astype(labels.dtype), (np.cumsum(present) - 1)[numbers]
+    if labels.dtype.kind in "US" and len(labels) > _FEW_LABELS:  # Hashing beats sorting text.
+        letters = np.ascontiguousarray(labels)[:, None].view(np.uint8)
+        distinct, places = distinct_rows(letters)
+        classes, codes = np.unique(distinct.view(labels.dtype)[:, 0], return_inverse=True)
+        return classes, codes.take(places)
     classes = np.unique(labels)
     return classes, np.searchsorted(classes, labels)
 
