@@ -65,6 +65,11 @@ def test_other_cells_and_the_input_stay_as_they_are(dtype):
     assert_array_equal(imputer.transform(X.astype(dtype)), filled)
 
 
+def test_integers_that_float64_blurs_get_a_warning():
+    with pytest.warns(UserWarning, match="beyond 2..53 in column 1"):
+        KNNImputer(missing_values=-1, n_neighbors=1).fit(np.array([[1, 2**60], [-1, 5]]))
+
+
 def test_bad_values_name_the_place():
     with pytest.raises(InputError, match="infinity at row 1, column 0"):
         KNNImputer().fit(X).transform([[1] * 6, [np.inf] * 6])

@@ -24,6 +24,11 @@ def distances(X, Q, metric, **params):
         north, east = (np.sin((Q[:, i, None] - X[:, i]) / 2) for i in (0, 1))
         squares = north * north + np.cos(X[:, 0]) * np.cos(Q[:, :1]) * east * east
         return 2 * np.arcsin(np.sqrt(squares.clip(0, 1)))
+    if metric == "braycurtis":  # SciPy's is the same only where no value is negative.
+        gaps = sizes = 0
+        for own, other in zip(X.T, Q.T[:, :, None], strict=True):
+            gaps, sizes = gaps + abs(own - other), sizes + (abs(own) + abs(other))
+        return gaps / np.where(sizes, sizes, 1)
     if metric == "nan_euclidean":
         return np.array([[_with_gaps(query, row) for row in X] for query in Q])
     return search.distances(X, Q, metric, **params)

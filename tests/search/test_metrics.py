@@ -7,6 +7,8 @@ import tracemalloc
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.metrics import DistanceMetric
+from sklearn.neighbors import NearestNeighbors
 
 from naive import metrics as naive
 from nearkin import InputError
@@ -67,10 +69,13 @@ def test_a_row_is_at_distance_zero_from_itself(metric):
     assert not index_of(X, metric).nearest(X[::-1], 1)[0].any()
 
 
-@pytest.mark.parametrize("metric", ["correlation", "seuclidean", "mahalanobis", "nan_euclidean"])
-@pytest.mark.parametrize("scale", [2.0**-600, 2.0**600])
+@pytest.mark.parametrize(
+    "metric",
+    ["correlation", "seuclidean", "mahalanobis", "nan_euclidean", "canberra", "braycurtis"],
+)
+@pytest.mark.parametrize("scale", [2.0**-600, 2.0**600, 2.0**1020])
 def test_no_scale_changes_an_answer(metric, scale):
-    X, Q = rows_for(metric, 150, 5, 3), rows_for(metric, 20, 5, 4)
+    X, Q = rows_for(metric, 250, 5, 3), rows_for(metric, 20, 5, 4)
     distances, rows = index_of(X, metric).nearest(Q, 6)
     scaled = index_of(X * scale, metric).nearest(Q * scale, 6)
     assert_array_equal(scaled[1], rows)
@@ -97,6 +102,46 @@ def test_a_constant_column_counts_for_nothing(metric):
         assert_array_equal(rows, [[5, 4], [5, 4]])
         assert_allclose(distances * X[:, 0].std(ddof=0 if params else 1), [[3, 5], [3, 5]])
     assert_array_equal(index_of(np.ones((3, 2)), metric).nearest([[5, 5]], 2), [[[0, 0]], [[0, 1]]])
+
+
+KINDS = {
+    "signed": lambda rng, shape: rng.normal(size=shape),
+    "counts": lambda rng, shape: rng.poisson(rng.exponential(9, shape)),
+    "offset": lambda rng, shape: 1.8e9 + rng.random(shape),
+    "any size": lambda rng, shape: 10 ** rng.uniform(-300, 300, shape),
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("metric", ["canberra", "braycurtis", "mahalanobis"])
+def test_a_bound_rules_out_no_neighbour(metric, kind):
+    X, Q = np.split(KINDS[kind](np.random.default_rng(12), (6040, 3)), [6000])
+    Q[0], Q[1] = 0, X[7]
+    for params in [{}, {"w": [0.3, 1, 7]}][: 1 + (metric != "mahalanobis")]:
+        index = index_of(X, metric, **params)
+        table = every_key(index, Q)
+        if metric != "mahalanobis" and not params:
+            assert_array_equal(table, naive.distances(X, Q, metric))
+        distances, rows = index.nearest(Q, 9)
+        assert_array_equal((distances, rows), naive.nearest(table, 9))
+        offsets, _, _ = index.within(Q, distances[:, -1])
+        assert_array_equal(np.diff(offsets), (table <= distances[:, -1:]).sum(axis=1))
+
+
+@pytest.mark.parametrize(
+    ("metric", "params"),
+    [
+        ("braycurtis", {}),
+        ("nan_euclidean", {"missing_values": -1, "squared": True}),
+        (DistanceMetric.get_metric("manhattan"), {}),
+        (DistanceMetric.get_metric("minkowski", p=3), {}),
+    ],
+)
+def test_names_and_parameters_mean_what_they_do_in_scikit_learn(metric, params):
+    X, Q = np.split(np.random.default_rng(13).normal(size=(90, 4)), [80])
+    X[::3, 1] = Q[::2, 2] = -1
+    wanted = NearestNeighbors(metric=metric, metric_params=params).fit(X).kneighbors(Q)
+    assert_allclose(index_of(X, metric, **params).nearest(Q, 5), wanted)
 
 
 def test_mahalanobis_with_a_repeated_column_or_a_given_covariance():

@@ -53,6 +53,14 @@ def test_sparse_and_dense_forms_agree_to_the_bit(name, params, kind):
             assert_array_equal(found, wanted)
 
 
+def test_cosine_among_rows_that_are_nearly_parallel():
+    X, Q = np.split(1 + np.random.default_rng(4).integers(3, size=(330, 9)) * 1e-7, [300])
+    metric = resolve_metric("cosine")
+    found, wanted = (everything(Index(rows, metric), Q) for rows in (sparse.csr_array(X), X))
+    for own, other in zip(found, wanted, strict=True):
+        assert_array_equal(own, other)
+
+
 def test_untidy_matrices_are_read_rightly_and_left_as_they_are():
     X = sparse.csr_array(([1.0, 2, 0, 3, -3, 4], [2, 2, 0, 1, 1, 0], [0, 3, 6]), shape=(2, 3))
     before = X.data.copy(), X.indices.copy()

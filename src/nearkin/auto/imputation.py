@@ -50,8 +50,11 @@ def impute_table(
     discrete = [place for place, pair in enumerate(pairs) if _is_discrete(*pair)]
     categories = sum(column.kind == "category" for column in columns)
     metric = replace(resolve_metric("nan_euclidean"), categories=categories)
-    scaled = values / units
-    guesses = Donors(scaled, metric, discrete).fill(scaled, rule, progress=progress) * units
+    # Dividing dates as they are would round gaps that are equal to ones that are not.
+    centres = np.nanquantile(values, 0.5, axis=0, method="lower")
+    scaled = (values - centres) / units
+    guesses = Donors(scaled, metric, discrete).fill(scaled, rule, progress=progress)
+    guesses = guesses * units + centres
 
     filled = {}
     for place, (column, own) in enumerate(pairs):

@@ -89,9 +89,12 @@ class KNNImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
         marks = [] if self.indicator_ is None else [self.indicator_.transform(values)]
         filled = self._donors.fill(values, self._rule(), self.n_jobs)
         filled[:, ~self._donors.has_values] = 0
+        kept = slice(None) if self._kept.all() else self._kept
         if not self.copy and rows.flags.writeable:
-            rows[:, self._kept] = filled[:, self._kept]
-        return np.hstack([filled[:, self._kept], *marks], dtype=rows.dtype)
+            rows[:, kept] = filled[:, kept]
+        if marks:
+            return np.hstack([filled[:, kept], *marks], dtype=rows.dtype)
+        return filled[:, kept].astype(rows.dtype, copy=False)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The names of the columns that `transform` gives."""
@@ -114,12 +117,15 @@ class KNNImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
         return float(self.missing_values) if isinstance(self.missing_values, Real) else np.nan
 
     def _as_rows(self, X: Any, reset: bool) -> Array:
-        floats = np.float64, np.float32, np.float16
+        types = np.float64, np.float32, np.float16, np.int64, np.uint64
         try:
-            rows: Array = validate_data(self, X, reset=reset, dtype=floats, ensure_all_finite=False)
+            rows: Array = validate_data(self, X, reset=reset, dtype=types, ensure_all_finite=False)
         except ValueError as error:
             raise InputError(str(error)) from error
-        return rows
+        if rows.dtype.kind == "f":
+            return rows
+        check_values(rows, "data", self.n_jobs, allow_nan=False)  # Warns of blurred integers.
+        return rows.astype(np.float64)
 
     def _with_nan(self, rows: Array, what: str) -> FloatArray:
         values = rows.astype(np.float64, copy=False)

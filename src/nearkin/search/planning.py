@@ -8,17 +8,15 @@ from nearkin.arrays import Array, FloatArray, Rows, is_sparse
 from nearkin.kernels.search.estimates import Gauge
 from nearkin.kernels.search.matrix import STORED_TYPES
 from nearkin.search.checks import row_chunks
-from nearkin.search.collector import Collector
 from nearkin.search.copies import Copies, find_copies
-from nearkin.search.exhaustive import AmongDistinct, ExhaustiveFinder, exhaustive_finder
-from nearkin.search.exhaustive.mahalanobis import WhitenedFinder
+from nearkin.search.exhaustive import AmongDistinct, AnyFinder, bounded_finder, exhaustive_finder
 from nearkin.search.gauges import gauge_for
-from nearkin.search.metrics import Metric, resolve_metric
+from nearkin.search.metrics import Metric
 from nearkin.search.scan import ScanFinder
 from nearkin.search.threads import run_jobs
 from nearkin.search.tree import TreeFinder
 
-Finder = Collector | ExhaustiveFinder | AmongDistinct
+Finder = AnyFinder
 
 _TINY_CELLS = 4096  # The tree is quicker to set up.
 _WIDEST_TREE = 24  # It reads every column in float64, even those that hardly matter.
@@ -54,20 +52,15 @@ def _among_distinct(
     is_set = metric.family == "sets"
     points = np.not_equal(rows, 0, order="C").view(np.uint8) if is_set else metric.points(rows)
 
-    def euclidean(whitened: FloatArray) -> Finder:
-        size = float(max(whitened.max(), -whitened.min()))
-        return build_finder(whitened, resolve_metric(), size, threads, groups=False)[0]
-
-    def finder_for(chosen: Array) -> ExhaustiveFinder:
-        if metric.family == "quadratic":
-            return WhitenedFinder(chosen, metric, euclidean)
-        return exhaustive_finder(chosen, metric)
+    def among_images(images: FloatArray, bound: Metric) -> Finder:
+        size = float(max(images.max(), -images.min()))
+        return build_finder(images, bound, size, threads, groups=False)[0]
 
     copies = find_copies(points)
     if copies is None:
-        return finder_for(points), None
+        return bounded_finder(points, metric, among_images), None
     order = np.flatnonzero(copies.counts)
-    return AmongDistinct(finder_for(points[order]), order), copies
+    return AmongDistinct(bounded_finder(points[order], metric, among_images), order), copies
 
 
 def prefers_tree(points: Array, order: Array, gauge: Gauge) -> bool:

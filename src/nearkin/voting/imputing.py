@@ -1,10 +1,12 @@
 """Filling gaps: each is voted on by the nearest rows that have a value in its column."""
 
+import functools
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.arrays import BoolArray, FloatArray, IntArray
+from nearkin.arrays import Array, BoolArray, FloatArray, IntArray
 from nearkin.search import TIE_TOLERANCE, Index, Metric
 from nearkin.search.checks import check_k, check_values
 from nearkin.search.exhaustive.sifting import as_rosters, chosen_lines, sift
@@ -14,6 +16,16 @@ from nearkin.voting.counting import count
 from nearkin.voting.rules import Rule
 
 _FARTHEST = np.finfo(np.float64).max  # Rows that cannot be compared are infinitely far.
+
+
+class _Roll(NamedTuple):
+    """Who may vote on each column, and for what."""
+
+    rosters: Array
+    choices: FloatArray  # the values or, in a discrete column, their places in `classes`
+    classes: FloatArray  # those of each discrete column in turn
+    class_counts: IntArray
+    defaults: FloatArray  # for a row that shares no column with any donor: the mean, or the mode
 
 
 class Donors:
@@ -31,19 +43,22 @@ class Donors:
     ) -> None:
         self._index = Index(values, metric, threads)
         self._values = self._index.points()
+        self.has_values: BoolArray = ~np.isnan(self._values).all(axis=0)
+        self._is_discrete = np.isin(np.arange(values.shape[1]), list(discrete)) & self.has_values
+
+    @functools.cached_property
+    def _roll(self) -> _Roll:
+        """Made on first use, as there may never be a gap to fill."""
         present = ~np.isnan(self._values)
-        self.has_values: BoolArray = present.any(axis=0)
-        self._rosters = as_rosters(present.T)
-        self._classes = {
-            column: np.unique(self._values[present[:, column], column], return_counts=True)
-            for column in discrete
-            if self.has_values[column]
-        }
-        # For a row that shares no column with any donor: the mean, or the commonest class.
-        shares = np.where(present, self._values, 0) / np.maximum(present.sum(axis=0), 1)
-        self._defaults = shares.sum(axis=0)
-        for column, (classes, counts) in self._classes.items():
-            self._defaults[column] = classes[counts.argmax()]
+        defaults = (self._values / np.maximum(present.sum(axis=0), 1)).sum(axis=0, where=present)
+        choices = self._values.copy() if self._is_discrete.any() else self._values
+        classes, counts = np.empty(0), np.empty(0, np.int64)
+        for column in np.flatnonzero(self._is_discrete):
+            known = present[:, column], column
+            own, codes, sizes = np.unique(choices[known], return_inverse=True, return_counts=True)
+            choices[known], defaults[column] = codes + len(classes), own[sizes.argmax()]
+            classes, counts = np.append(classes, own), np.append(counts, sizes)
+        return _Roll(as_rosters(present.T), choices, classes, counts, defaults)
 
     def fill(
         self,
@@ -58,16 +73,18 @@ class Donors:
         check_k(rule.k or 1, n_rows, leave_out=False)
         k = rule.reach(n_rows)
         wanted = np.isnan(queries) & self.has_values
-        filled, receivers = np.where(wanted, self._defaults, queries), np.flatnonzero(wanted.any(1))
+        filled, receivers = queries.copy(), np.flatnonzero(wanted.any(axis=1))
+        if not len(receivers):
+            return filled
+        rosters = self._roll.rosters
         done: list[int] = []
 
         def fill_tile(numbers: IntArray, keys: FloatArray) -> None:
             lines, columns = np.nonzero(wanted[receivers[numbers]])
             goal = Goal(k, 1 + 2 * TIE_TOLERANCE, np.full(len(lines), _FARTHEST))
-            for found in sift(chosen_lines(keys, lines, self._rosters, columns), goal):
+            for found in sift(chosen_lines(keys, lines, rosters, columns), goal):
                 cells = receivers[numbers[lines[found.queries]]], columns[found.queries]
-                votes = self._vote(found, cells[1], rule)
-                filled[cells] = np.where(np.diff(found.offsets), votes, filled[cells])
+                filled[cells] = self._vote(found, cells[1], rule)
             if progress is not None:
                 done.append(len(numbers))
                 progress(sum(done), len(receivers))
@@ -77,16 +94,16 @@ class Donors:
 
     def _vote(self, found: Found, columns: IntArray, rule: Rule) -> FloatArray:
         """The value for each gap, given its column."""
-        _, offsets, rows, keys = found
-        entry_columns, ones = np.repeat(columns, np.diff(offsets)), np.ones(len(rows), np.int64)
-        choices = self._values[rows, entry_columns][:, None]
+        (_, offsets, rows, keys), roll = found, self._roll
+        sizes, ones = np.diff(offsets), np.ones(len(rows), np.int64)
+        choices = roll.choices[rows, np.repeat(columns, sizes)][:, None]
         ballots = Ballots(
             offsets, keys, rows, ones, np.ones(len(rows)), choices, 1.0, self._index.n_columns
         )
         votes: FloatArray = count(ballots, [rule]).values[0, :, 0]
-        for column in self._classes.keys() & set(columns.tolist()):
-            own, (classes, counts) = ballots.keep(entry_columns == column), self._classes[column]
-            own = own._replace(choices=np.searchsorted(classes, own.choices[:, 0]))
-            winners = count(own, [rule], counts).winners[0]
-            votes[columns == column] = classes[winners[columns == column]]
-        return votes
+        if (is_discrete := self._is_discrete[columns]).any():
+            own = ballots.keep(np.repeat(is_discrete, sizes))
+            own = own._replace(choices=own.choices[:, 0].astype(np.int64))
+            winners = count(own, [rule], roll.class_counts).winners[0]
+            votes[is_discrete] = roll.classes[winners[is_discrete]]
+        return np.where(sizes, votes, roll.defaults[columns])

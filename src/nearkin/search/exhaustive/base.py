@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from typing import Protocol
 
 import numpy as np
 
@@ -13,18 +14,26 @@ from nearkin.search.neighbourhoods import Found, Goal
 _TILE_KEYS = 1 << 19
 
 
+class AnyFinder(Protocol):
+    most_queries: int  # for one call of `find`
+
+    def points(self) -> Rows: ...
+
+    def find(self, queries: Rows, goal: Goal) -> Iterator[Found]: ...
+
+
 class ExhaustiveFinder(ABC):
     def __init__(self, points: Rows, metric: Metric) -> None:
         self._points, self._metric = points, metric
         self._height, self._columns = points.shape
-        self.most_queries = max(1, _TILE_KEYS // self._height)
+        self.most_queries = self.tile_queries = max(1, _TILE_KEYS // self._height)
 
     def points(self) -> Rows:
         return self._points
 
     @abstractmethod
     def keys(self, queries: Rows) -> FloatArray:
-        """The key of every row for each query, in a new array."""
+        """The key of every row for each of up to `tile_queries` queries, in a new array."""
 
     def find(self, queries: Rows, goal: Goal) -> Iterator[Found]:
         return sift(tile_lines(self.keys(queries)), goal)
@@ -45,7 +54,7 @@ class PairFinder(ExhaustiveFinder):
 class AmongDistinct:
     """A finder that was given only the training rows `order`, with the others' copies."""
 
-    def __init__(self, finder: ExhaustiveFinder, order: IntArray) -> None:
+    def __init__(self, finder: AnyFinder, order: IntArray) -> None:
         self._finder, self._order, self.most_queries = finder, order, finder.most_queries
 
     def points(self) -> Rows:

@@ -4,14 +4,14 @@ from nearkin.arrays import Rows, is_sparse
 from nearkin.search.exhaustive import dense, sparse
 from nearkin.search.exhaustive.base import ExhaustiveFinder
 from nearkin.search.exhaustive.given import FunctionFinder, PrecomputedFinder
-from nearkin.search.exhaustive.mahalanobis import MahalanobisFinder
 from nearkin.search.metrics import Family, Metric
 
 _DENSE: dict[Family, type[ExhaustiveFinder]] = {
     "ruler": dense.RulerFinder,
     "sets": dense.SetFinder,
     "incomplete": dense.IncompleteFinder,
-    "quadratic": MahalanobisFinder,
+    "quadratic": dense.MahalanobisFinder,
+    "ratios": dense.RatioFinder,
     "function": FunctionFinder,
     "precomputed": PrecomputedFinder,
 }

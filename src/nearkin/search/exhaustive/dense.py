@@ -1,14 +1,18 @@
 """Dense rows, each measured against each query by a kernel."""
 
+import functools
+
 import numpy as np
 
-from nearkin.arrays import Array, BoolArray, FloatArray
+from nearkin.arrays import Array, BoolArray, FloatArray, IntArray
 from nearkin.kernels.lanes import LANES
 from nearkin.kernels.search.exact import measure_all
 from nearkin.kernels.search.matrix import as_matrix
+from nearkin.kernels.search.tiles import ratios
 from nearkin.kernels.search.tiles.incomplete import Panels, measure_incomplete
+from nearkin.kernels.search.tiles.quadratic import measure_quadratic
 from nearkin.kernels.search.tiles.sets import PANEL, Bits, count_common, set_distances
-from nearkin.search.exhaustive.base import ExhaustiveFinder
+from nearkin.search.exhaustive.base import ExhaustiveFinder, PairFinder
 from nearkin.search.metrics import SET_FORMULAS, Metric
 
 
@@ -18,6 +22,31 @@ class RulerFinder(ExhaustiveFinder):
         ruler, rows = self._metric.ruler(self._columns), np.arange(self._height, dtype=np.int32)
         measure_all(ruler, as_matrix(self._points), rows, queries, panel, keys)
         return keys
+
+
+class MahalanobisFinder(PairFinder):
+    def measure(self, queries: FloatArray, owners: IntArray, rows: IntArray) -> FloatArray:
+        assert self._metric.precision is not None
+        keys, gaps = np.empty(len(rows)), np.empty(self._columns)
+        measure_quadratic(self._metric.precision, self._points, rows, queries, owners, gaps, keys)
+        return keys
+
+
+class RatioFinder(PairFinder):
+    def keys(self, queries: FloatArray) -> FloatArray:
+        keys, rows = np.empty((len(queries), self._height)), np.arange(self._height, dtype=np.int32)
+        ratios.measure_all(self._ratios(), rows, queries, keys)
+        return keys
+
+    def measure(self, queries: FloatArray, owners: IntArray, rows: IntArray) -> FloatArray:
+        keys = np.empty(len(rows))
+        ratios.measure_pairs(self._ratios(), rows.astype(np.int32), queries, owners, keys)
+        return keys
+
+    def _ratios(self) -> ratios.Ratios:
+        metric, panel = self._metric, np.empty(LANES * self._columns)
+        weights = metric.column_weights(self._columns)
+        return ratios.Ratios(metric.name == "canberra", weights, as_matrix(self._points), panel)
 
 
 class SetFinder(ExhaustiveFinder):
@@ -39,18 +68,17 @@ class SetFinder(ExhaustiveFinder):
 class IncompleteFinder(ExhaustiveFinder):
     """Rows with gaps."""
 
-    def __init__(self, points: FloatArray, metric: Metric) -> None:
-        super().__init__(points, metric)
-        present, numbers = ~np.isnan(points), self._columns - metric.categories
-        values = _in_panels(points, PANEL)
-        self._panels = Panels(values, _as_bits(present, PANEL), self._columns, numbers)
-        self._empty = np.flatnonzero(~present.any(axis=1))
+    @functools.cached_property
+    def _panels(self) -> Panels:
+        """Laid out on first use, as an imputer may never meet a gap."""
+        values, present = _in_panels(self._points, PANEL), _as_bits(~np.isnan(self._points), PANEL)
+        return Panels(values, present, self._columns, self._columns - self._metric.categories)
 
     def keys(self, queries: FloatArray) -> FloatArray:
         present, keys = ~np.isnan(queries), np.empty((len(queries), self._height))
         measure_incomplete(self._panels, queries, _as_bits(present, 1), keys)
-        if len(self._empty):  # Even a row of gaps is at distance 0 from itself.
-            keys[np.ix_(~present.any(axis=1), self._empty)] = 0
+        if (is_empty := ~present.any(axis=1)).any():  # Even such a row is at 0 from itself.
+            keys[np.ix_(is_empty, np.isnan(self._points).all(axis=1))] = 0
         return keys
 
 

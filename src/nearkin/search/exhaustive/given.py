@@ -7,7 +7,8 @@ import numpy as np
 from nearkin.arrays import FloatArray, Rows, is_sparse, owners_of
 from nearkin.errors import InputError
 from nearkin.search.exhaustive.base import ExhaustiveFinder
-from nearkin.search.exhaustive.sifting import ragged_lines, sift
+from nearkin.search.exhaustive.sifting import ragged_lines, sift, tile_lines
+from nearkin.search.metrics import Metric
 from nearkin.search.neighbourhoods import Found, Goal
 
 
@@ -28,6 +29,10 @@ class FunctionFinder(ExhaustiveFinder):
 class PrecomputedFinder(ExhaustiveFinder):
     """A query is its distances. If it is sparse, only the rows that it stores are on offer."""
 
+    def __init__(self, points: Rows, metric: Metric) -> None:
+        super().__init__(points, metric)
+        self.most_queries = 1 << 14  # `find` makes no tile of its own.
+
     def keys(self, queries: Rows) -> FloatArray:
         if not is_sparse(queries):
             return np.asarray(queries + 0.0)  # -0 becomes 0.
@@ -37,5 +42,5 @@ class PrecomputedFinder(ExhaustiveFinder):
 
     def find(self, queries: Rows, goal: Goal) -> Iterator[Found]:
         if not is_sparse(queries):
-            return super().find(queries, goal)
+            return sift(tile_lines(queries), goal)
         return sift(ragged_lines(queries.indptr, queries.indices, queries.data), goal)

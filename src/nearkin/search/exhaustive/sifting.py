@@ -10,6 +10,8 @@ from nearkin.kernels.search.tiles.sift import BARRED, Lines, Sieve
 from nearkin.search.collector import new_pool
 from nearkin.search.neighbourhoods import Found, Goal
 
+Measure = Callable[[IntArray, IntArray], FloatArray]  # from queries and rows to the pairs' keys
+
 _ROOM = 1 << 17  # results in one batch, unless one line has more
 
 
@@ -49,35 +51,33 @@ def as_rosters(allowed: Array) -> Array:
 
 def ragged_lines(offsets: Array, rows: Array, keys: Array) -> Lines:
     starts, sizes = offsets[:-1].astype(np.int64), np.diff(offsets).astype(np.int64)
-    return Lines(keys.astype(np.float64), starts, rows.astype(np.int32), starts, sizes)
+    return Lines(np.asarray(keys, np.float64), starts, np.asarray(rows, np.int32), starts, sizes)
 
 
-def refine(
-    search_bounds: Callable[[Goal], Iterable[Found]],
-    measure: Callable[[IntArray, IntArray], FloatArray],
-    limit: Callable[[FloatArray], FloatArray],
-    size: int,
-    goal: Goal,
-) -> Iterator[Found]:
-    """Answer `size` queries exactly, with a search that only has stand-ins for the keys.
-
-    `measure(queries, rows)` gives the keys of pairs. `limit(reach)` is, for each query, the largest
-    stand-in of a row within that reach.
-    """
-
-    def keys_of(found: Found) -> FloatArray:
-        return measure(np.repeat(found.queries, np.diff(found.offsets)), found.rows)
-
-    reach = goal.reach
+def reach_of(
+    search: Callable[[Goal], Iterable[Found]], measure: Measure, size: int, goal: Goal
+) -> FloatArray:
+    """For `size` queries, a key that no result exceeds, from a search by stand-ins for the keys."""
+    if goal.reach is not None:
+        return goal.reach
+    reach = np.full(size, np.inf)
+    for found in search(Goal(goal.k, 1.0)):  # The true k nearest are no farther than any k rows.
+        if len(found.rows) == goal.k * len(found.queries):
+            reach[found.queries] = _keys_of(found, measure).reshape(-1, goal.k).max(axis=1)
     with np.errstate(over="ignore"):
-        if reach is None:  # The true k nearest are no farther than any other k rows.
-            reach = np.full(size, np.inf)
-            for found in search_bounds(Goal(goal.k, 1.0)):
-                if len(found.rows) == goal.k * len(found.queries):
-                    farthest = keys_of(found).reshape(-1, goal.k).max(axis=1)
-                    reach[found.queries] = farthest * goal.tie_factor
-        limits = limit(reach)
-    for found in search_bounds(Goal(2**31, 2.0, limits)):
-        lines = ragged_lines(found.offsets, found.rows, keys_of(found))
-        for best in sift(lines, goal.of(found.queries)):
-            yield best._replace(queries=found.queries[best.queries])
+        return np.asarray(reach * goal.tie_factor)
+
+
+def candidates_within(limits: FloatArray) -> Goal:
+    return Goal(2**31, 2.0, limits)
+
+
+def refine(candidates: Found, measure: Measure, goal: Goal) -> Iterator[Found]:
+    """Measure the candidates, and pick from them what the goal asks."""
+    lines = ragged_lines(candidates.offsets, candidates.rows, _keys_of(candidates, measure))
+    for best in sift(lines, goal.of(candidates.queries)):
+        yield best._replace(queries=candidates.queries[best.queries])
+
+
+def _keys_of(found: Found, measure: Measure) -> FloatArray:
+    return measure(np.repeat(found.queries, np.diff(found.offsets)), found.rows)

@@ -17,6 +17,10 @@ def rescaled_columns(kept: IntArray, exponents: IntArray, rows: FloatArray) -> F
         return np.ldexp(rows[:, kept], -exponents).clip(-1e300, 1e300)
 
 
+def with_gaps_as_nan(marker: float, rows: FloatArray) -> FloatArray:
+    return np.where(rows == marker, np.nan, rows)
+
+
 def unit_vectors(rows: Rows) -> Rows:
     if is_sparse(rows):
         return _sparse_unit_vectors(rows)

@@ -34,7 +34,7 @@ def _adapted(metric: Metric, rows: Rows, magnitude: float) -> Metric:
         kept = np.flatnonzero(metric.weights)
         embed = functools.partial(some_columns, kept)
         metric = replace(metric, weights=metric.weights[kept], embed=embed)
-    if metric.form == exact.SQUARED and not 1e-100 < magnitude < 1e100:
+    if metric.form == exact.SQUARED and magnitude and not 1e-100 < magnitude < 1e100:
         return replace(metric, form=exact.EUCLIDEAN, power=2.0)  # Squares would leave float64.
     return metric
 

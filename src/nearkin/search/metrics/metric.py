@@ -9,7 +9,9 @@ import numpy as np
 from nearkin.arrays import FloatArray, Rows, is_sparse
 from nearkin.kernels.search import exact
 
-Family: TypeAlias = Literal["ruler", "sets", "incomplete", "quadratic", "function", "precomputed"]
+Family: TypeAlias = Literal[
+    "ruler", "sets", "incomplete", "quadratic", "ratios", "function", "precomputed"
+]
 
 
 DENSE_ONLY = frozenset(
@@ -57,7 +59,10 @@ class Metric:
             return 1.0
         return float(columns if self.weights is None else self.weights.sum())
 
+    def column_weights(self, columns: int) -> FloatArray:
+        return np.ones(columns) if self.weights is None else np.array(self.weights)
+
     def ruler(self, columns: int) -> exact.Ruler:
         assert self.form is not None
-        weights = np.ones(columns) if self.weights is None else np.array(self.weights)
+        weights = self.column_weights(columns)
         return exact.Ruler(self.form, self.p, weights, self.divisor(columns), columns)

@@ -41,7 +41,7 @@ _WITHOUT_PARAMETERS = {
         Metric("cosine", form=exact.COSINE, embed=embeddings.unit_vectors),
         Metric("correlation", form=exact.COSINE, embed=embeddings.centred_unit_vectors),
         Metric("haversine", form=exact.HAVERSINE, embed=embeddings.with_places_on_sphere),
-        Metric("nan_euclidean", "incomplete", allows_nan=True),
+        Metric("jensenshannon", "function", pairwise=functions.jensen_shannon),
         Metric("precomputed", "precomputed"),
         *(Metric(name, "sets") for name in SET_FORMULAS),
     ]
@@ -58,7 +58,10 @@ def resolve_metric(
     if metric == "pyfunc" and "func" in options:
         metric = options.pop("func")
     if hasattr(metric, "pairwise"):  # scikit-learn's DistanceMetric
-        return Metric(type(metric).__name__, "function", pairwise=metric.pairwise, is_serial=True)
+        kind = type(metric).__name__
+        if (name := kind.removesuffix("Distance64").lower()) in (*_ORDERS, "haversine"):
+            return resolve_metric(name)
+        return Metric(kind, "function", pairwise=metric.pairwise, is_serial=True)
     if callable(metric):
         pairwise = functools.partial(functions.on_pairs, metric, options)
         return Metric("callable", "function", pairwise=pairwise, is_serial=True)
@@ -109,10 +112,17 @@ def _mahalanobis(name: str, options: Options) -> Metric:
     return Metric(name, "quadratic", precision=precision, learns=learns)
 
 
-def _from_scipy(name: str, options: Options) -> Metric:
-    weights = None if name == "jensenshannon" else _column_weights(options)
-    pairwise = functools.partial(functions.by_scipy, name, weights)
-    return Metric(name, "function", pairwise=pairwise)
+def _ratios(name: str, options: Options) -> Metric:
+    return Metric(name, "ratios", weights=_column_weights(options))
+
+
+def _incomplete(name: str, options: Options) -> Metric:
+    marker, embed = options.pop("missing_values", math.nan), None
+    if isinstance(marker, Real) and not math.isnan(marker):
+        embed = functools.partial(embeddings.with_gaps_as_nan, float(marker))
+    options.pop("copy", None)
+    power = 2.0 if options.pop("squared", False) else 1.0
+    return Metric(name, "incomplete", embed=embed, power=power, allows_nan=True)
 
 
 _READERS: dict[str, Callable[[str, Options], Metric]] = {
@@ -121,7 +131,8 @@ _READERS: dict[str, Callable[[str, Options], Metric]] = {
     "hamming": _hamming,
     "seuclidean": _standardised,
     "mahalanobis": _mahalanobis,
-    **dict.fromkeys(["braycurtis", "canberra", "jensenshannon"], _from_scipy),
+    **dict.fromkeys(["braycurtis", "canberra"], _ratios),
+    "nan_euclidean": _incomplete,
 }
 
 

@@ -8,8 +8,10 @@ from nearkin.arrays import FloatArray, IntArray
 from nearkin.kernels.jit import inline, kernel, subroutine
 from nearkin.kernels.lanes import (
     LANES,
+    Lanes,
     bits,
     lane_at,
+    load,
     load_first,
     maximum,
     minimum,
@@ -26,7 +28,7 @@ SLACK = 1e-8  # covers the rounding of sums of up to ten million terms
 
 
 class Compressed(NamedTuple):
-    """A CSR or CSC matrix whose lines are in order and hold no zeros."""
+    """A CSR or CSC matrix whose lines are in order."""
 
     starts: Pointer
     places: Pointer
@@ -72,6 +74,18 @@ def measure_pairs(pairing: Pairing, owners: IntArray, rows: IntArray, keys: Floa
 
 
 @kernel
+def spread_lists(arrays: Compressed, count: int, height: int, zeroed: Compressed) -> None:
+    """Copy the lists. In one that has room for every row, a value goes to its row's place."""
+    source, target = pointers(arrays), pointers(zeroed)
+    for line in range(count):
+        start, first = target.starts[line], source.starts[line]
+        is_full = target.starts[line + 1] - start == height
+        for entry in range(first, source.starts[line + 1]):
+            place = start + (source.places[entry] if is_full else entry - first)
+            target.places[place], target.values[place] = source.places[entry], source.values[entry]
+
+
+@kernel
 def add_overlaps(
     arrays: tuple[Compressed, Compressed], weights: FloatArray, order: float, tile: FloatArray
 ) -> None:
@@ -79,47 +93,69 @@ def add_overlaps(
 
     The first matrix is the training rows by column. There is a weight for each query value.
     """
-    columns, queries = pointers(arrays)
+    (columns, queries), height = pointers(arrays), tile.shape[1]
     for query in range(len(tile)):
-        line = pointers(tile) + query * tile.shape[1]
-        for row in range(tile.shape[1]):
+        line = pointers(tile) + query * height
+        for row in range(height):
             line[row] = 0.0
         for term in range(queries.starts[query], queries.starts[query + 1]):
             column, value, weight = queries.places[term], queries.values[term], weights[term]
             start, stop = columns.starts[column], columns.starts[column + 1]
-            if order == 2:
-                value *= weight
+            if order != 1 and order != 2:
+                own = _power(value, order)
                 for entry in range(start, stop):
-                    line[columns.places[entry]] += columns.values[entry] * value
-                continue
-            own = _power(value, order)
-            for entry in range(start, stop):
-                other = columns.values[entry]
-                saved = own + _power(other, order) - _power(value - other, order)
-                line[columns.places[entry]] += saved * weight
+                    other = columns.values[entry]
+                    saved = own + _power(other, order) - _power(value - other, order)
+                    line[columns.places[entry]] += saved * weight
+            elif stop - start < height:
+                for entry in range(start, stop):
+                    saved = _plain_overlap(columns.values[entry], value, order)
+                    line[columns.places[entry]] += saved * weight
+            else:
+                _add_full_list(columns.values + start, value, weight, order, line, height)
+
+
+@inline
+def _add_full_list(
+    values: Pointer, value: float, weight: float, order: float, line: Pointer, height: int
+) -> None:
+    whole = height - height % LANES
+    for row in range(0, whole, LANES):
+        saved = _plain_overlap(load(values + row, LANES), value, order)
+        store(line + row, load(line + row, LANES) + saved * weight)
+    for row in range(whole, height):
+        line[row] += _plain_overlap(values[row], value, order) * weight
+
+
+@inline
+def _plain_overlap(others: Lanes, value: float, order: float) -> Lanes:
+    """For an order of 1 or 2, with lanes or with one number."""
+    return others * value if order == 2 else abs(others) + abs(value) - abs(others - value)
 
 
 @inline
 def _power(value: float, order: float) -> float:
-    return (
-        abs(value) if order == 1 else np.float64(value != 0) if order == 0 else abs(value) ** order
-    )
+    return np.float64(value != 0) if order == 0 else abs(value) ** order
 
 
 @kernel
-def cosine_distances(pairing: Pairing, tile: FloatArray) -> None:
-    """Turn the dot products of unit vectors into distances. Small ones need the whole rows."""
+def cosine_distances(pairing: Pairing, budget: int, tile: FloatArray) -> bool:
+    """Turn the dot products of unit vectors into distances, and tell whether all are exact.
+
+    Small distances need the whole rows. Past `budget` of those, they are left within the SLACK.
+    """
     height = tile.shape[1]
     for query in range(len(tile)):
         line = pointers(tile) + query * height
         for first in range(0, height, LANES):
             dots = load_first(line + first, LANES, height - first, 0.0)
-            store_first(line + first, minimum(1.0 - dots, 2.0), height - first)
+            store_first(line + first, minimum(maximum(1.0 - dots, 0.0), 2.0), height - first)
             near = bits(dots > 0.9)
-            while near:
+            while near and budget > 0:
                 row = first + trailing_zeros(near)
                 line[row] = _measure_pair(pointers(pairing), query, row)
-                near &= near - 1
+                near, budget = near & (near - 1), budget - 1
+    return budget > 0
 
 
 @kernel
