@@ -1,4 +1,6 @@
 import csv
+import io
+import sys
 
 import numpy as np
 import pytest
@@ -58,7 +60,7 @@ def test_codes_match_without_their_zeros_and_new_ones_are_named(nearkin, file, t
     assert nearkin("fit", table, "-o", tmp_path / "m").status == 0
     run = nearkin("predict", tmp_path / "m", file("zip\n7\n012\n99\n"))
     assert [row["prediction"] for row in run.rows[:2]] == ["01", "02"]
-    assert 'row 3 (line 4), column "zip": new categories begin here: "99"' in run.err
+    assert 'row 3 (line 4), column "zip": not seen in training: "99"' in run.err
 
 
 def test_batches_change_nothing(nearkin, prices, file, monkeypatch):
@@ -68,6 +70,31 @@ def test_batches_change_nothing(nearkin, prices, file, monkeypatch):
     monkeypatch.setattr(decoding, "BLOCK", 1000)
     assert len(whole.rows) == 600
     assert nearkin("predict", prices, table).out == whole.out
+
+
+@pytest.mark.parametrize(
+    ("top", "last", "wanted"),
+    [
+        ("1.234;EU;01/02/2024;1", "1;EU;13/02/2024;0,5", {"size": 1234, "day": "2024-02-01"}),
+        ("1,234;EU;01/02/2024;1", "2.5;EU;02/13/2024;1", {"size": 1234, "day": "2024-01-02"}),
+    ],
+)
+def test_the_last_row_settles_a_doubt_in_the_first(nearkin, kinds, monkeypatch, top, last, wanted):
+    text = "\n".join(["size;region;day;unused", *[top] * 600, last])
+    monkeypatch.setattr(decoding, "BLOCK", 1000)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+    assert nearkin("explain", kinds, "-", "--json").json["query"] == {"region": "EU", **wanted}
+
+
+def test_the_training_range_settles_a_lone_row(nearkin, prices, file):
+    why = nearkin("explain", prices, file("size;region\n2,125;EU\n"), "--json").json
+    assert why["query"]["size"] == 2.125
+
+
+def test_a_single_column_is_not_split(nearkin, file, tmp_path):
+    nearkin("fit", file("x,y\n" + "1,a\n3,b\n" * 5), "-o", tmp_path / "m")
+    rows = nearkin("predict", tmp_path / "m", file("x\n1,25\n2,75\n")).rows
+    assert [(row["x"], row["prediction"]) for row in rows] == [("1,25", "a"), ("2,75", "b")]
 
 
 @pytest.mark.parametrize(

@@ -28,3 +28,9 @@ def test_audit_finds_a_wrong_label_by_its_row(nearkin, shop, file):
     table = file(shop.read_text().replace("small", "large", 1))
     assert nearkin("audit", table, "--json").json["mislabelled"][0]["row"] == 1
     assert "000" in nearkin("audit", table, "--id", "code").out
+
+
+def test_too_many_neighbors_names_the_flag(nearkin, shop):
+    run = nearkin("neighbors", shop, "--k", 60)
+    assert run.status == 1
+    assert "59 rows besides each row itself. Lower --k." in run.err

@@ -100,6 +100,18 @@ UNTIDY = {
     "group names": "Who,,When,,,\n" + text(),
     "units": text(header=[HEADER, ["", "", "(date)", "(EUR)", "", ""]]),
     "totals": text() + "Total,,,192105,,\n",
+    "bare totals": text() + ",,,192105,,\n",
+    "named totals": text() + "Total income,,,192105,,\n",
+    "statistics": text() + "Average,,,9605.25,,\nMax,,,21010,,\n",
+    "totals on top": text(rows=[["Total", "", "", "192105", "", ""], *ROWS]),
+    "subtotal": text(rows=[*ROWS[:2], ["", "Club total", "", "-2398.5", "", ""], *ROWS[2:]]),
+    "header again": text(rows=[*ROWS[:9], HEADER, *ROWS[9:]]),
+    "comment": text(rows=[*ROWS[:9], ["# second batch"], *ROWS[9:]]),
+    "header in two rows": text(
+        header=[["code", "city", "Facts", "", "member", "grade"], ["", "", "day", "income", "", ""]]
+    ),
+    "padded notes": text() + "Source: the club,,,,,\n* estimated,,,,,\n",
+    "several notes": text() + "\nConfidential\nAsk Ann, or Bob\nExported:,2024-01-01\n",
     "note": text() + "\nSource: the club\n",
     "empty rows": text().replace("\n005", "\n\n,,,,,\n  \n005") + ",,,,,\n\n",
     "empty columns": "".join(f",{line},,\n" for line in text().splitlines()),
@@ -121,11 +133,13 @@ def test_an_untidy_file_reads_as_the_clean_one(read, content):
     assert_frame_equal(read(content), CLEAN)
 
 
-@pytest.mark.parametrize(("word", "encoding"), [("Größe", "cp1252"), ("Москва", "cp1251")])
+@pytest.mark.parametrize(
+    ("word", "encoding"), [("Größe", "cp1252"), ("Señor", "cp1252"), ("Москва", "cp1251")]
+)
 def test_a_code_page_is_found_even_far_down(read, word, encoding):
     frame = read(("name,size\n" + "plain,1\n" * 20_000 + f"{word},2\n" * 30).encode(encoding))
     assert frame["name"][-1] == word
-    assert "--encoding" in read.notices
+    assert f'gives "{word}"' in read.notices
 
 
 def test_standard_input(monkeypatch):
@@ -151,6 +165,33 @@ def test_excel_takes_the_largest_sheet_or_the_named_one(tmp_path):
     assert read_table(path, sheet="notes").to_dict(as_series=False) == {"note": [1, 2]}
     with pytest.raises(InputError, match='"Notes", "Members"'):
         read_table(path, sheet="Other")
+
+
+def test_merged_cells_stand_in_each_of_their_rows(read):
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content) as workbook:
+        sheet = workbook.add_worksheet()
+        merged = {"B1:E1": "Sales", "B3:B4": "region", "C3:D3": "size", "E3:E4": "price"}
+        for cells, value in {**merged, "B5:B7": "North", "B8:B10": "South"}.items():
+            sheet.merge_range(cells, value)
+        sheet.write_row("C4", ["w", "h"])
+        for row in range(6):
+            sheet.write_row(4 + row, 2, [row, 1, 2.5])
+    frame = read(content.getvalue())
+    assert frame.columns == ["region", "w", "h", "price"]
+    assert frame["region"].to_list() == ["North"] * 3 + ["South"] * 3
+
+
+def test_sparse_arff(read):
+    top = "@relation r\n@attribute x real\n@attribute kind {'a, b', c}\n@data\n"
+    assert read(top + "{0 2.5}\n{}\n\n{0 ?, 1 c}\n{1 'a, b'}\n").rows() == [
+        (2.5, "a, b"),
+        (0, "a, b"),
+        (None, "c"),
+        (0, "a, b"),
+    ]
+    with pytest.raises(InputError, match=r"line 5: .* from 0 to 1"):
+        read(top + "{2 1}\n")
 
 
 def test_arff_keeps_its_declared_kinds(read):
@@ -181,6 +222,11 @@ def test_arff_keeps_its_declared_kinds(read):
         ("firm,size,advice\nShell,1,buy\nEni,2,sell\nTotal,3,buy\n", "firm", 3),
         ("By,Ann\n\nx,y\n1,2\n3,4\n5,6\n7,8\n", "x", 4),
         ("x,y\nunknown name,\nb,2\nc,3\nd,4\n", "x", 4),
+        ("name,,,kind\n" + "a,1,2,x\nb,3,4,y\n" * 3, "name", 6),
+        ("name,age,size\nAnn,1,2\nBo,2,3\nCy,3,4\nDi,4,5\nMax,5,6\n", "name", 5),
+        ("name,n\na,1\nb,2\nc,3\nd,4\ne,10\n", "name", 5),
+        ("paste,n,m\nA,1,2\nColgate Total,5,7\nB,2,1\nC,2,1\nD Total,9,9\n", "paste", 5),
+        ("name,a,b,c\nAnn Lee,1,2,3\nBo Li,,,\n", "name", 2),
         ("x y\nr1 1 2\nr2 3 4\nr3 5 6\n", "column_1", 3),
         ("home town   size\nNew York    1\nRome        2\nSan Luis Rey  3\n", "home town", 3),
     ],
@@ -209,7 +255,20 @@ def column(read, cells, **options):
         (["a", "A", "b", "B"] * 2, ["a", "A", "b", "B"] * 2),
         (["M", "m", "F", "f", "M", "F"], ["M", "M", "F", "F", "M", "F"]),
         (["12%", "7,5 %"], [0.12, 0.075]),
-        (["1.234", "2.345"], [1.234, 2.345]),
+        (["0.15", "12%"], [0.15, 0.12]),
+        (["$1,200", "($45)", "-$3", "$ -"], [1200, -45, -3, 0]),
+        (["1.200", "980", "12.500"], [1200, 980, 12500]),
+        (["1,200", "980"], [1200, 980]),
+        (["CHF 1'200.50", "CHF 7"], [1200.5, 7]),
+        (["1 200,50 zł", "7 zł"], [1200.5, 7]),
+        (["12 kg", "7.5kg", "3"], [12, 7.5, 3]),
+        (["1 year", "2 years"], [1, 2]),
+        (["A11", "A12"], ["A11", "A12"]),
+        (["2024-01", "Feb 2024"], [datetime.date(2024, 1, 1), datetime.date(2024, 2, 1)]),
+        (["2011-12", "2012-13"], ["2011-12", "2012-13"]),
+        (["2024-01-31", "45322", "31 Jan 24"], [datetime.date(2024, 1, 31)] * 3),
+        (["15/03/65"], [datetime.date(1965, 3, 15)]),
+        (["2024-01-31T09:30:00.5"], [datetime.datetime(2024, 1, 31, 9, 30, 0, 500_000)]),
         (["9007199254740993", "1"], [9007199254740993, 1]),
         (["1.2.3", "1.10.0"], ["1.2.3", "1.10.0"]),
         (["1/31/2024 2:30 PM"], [datetime.datetime(2024, 1, 31, 14, 30)]),
@@ -227,6 +286,10 @@ def test_cells_get_their_meaning(read, cells, values):
         (["01/02/2024", "03/04/2024"], "--dates", {"dates": "mdy"}, datetime.date(2024, 1, 2)),
         (["1,234", "2,345"], "--decimal", {"decimal": ","}, 1.234),
         (["1,234", "2,345"], "--decimal", {"decimal": "."}, 1234),
+        (["1.234", "2.345"], "--decimal", {"decimal": ","}, 1234),
+        (["$12", "$13", "€15"], "same unit", {"missing": ["€15"]}, 12),
+        (["12%", "13%", "15"], "same unit", {"missing": ["15"]}, 0.12),
+        (["13/1/24", "14/1/24", "1/15/24"], "day first", {"categories": "x"}, "13/1/24"),
         (["1", "2", "x", "4"], "--missing", {"missing": ["X"]}, 1),
         (["1", "2", "x", "4"], "--category", {"categories": ["X"]}, "1"),
     ],
@@ -235,6 +298,18 @@ def test_a_doubt_names_the_flag_that_settles_it(read, cells, flag, options, firs
     with pytest.raises(InputError, match=flag):
         column(read, cells)
     assert column(read, cells, **options)[0] == first
+
+
+def test_a_point_is_decimal_in_a_file_of_commas_unless_it_looks_like_grouping(read):
+    assert read("x,n\n1.234,1\n2.340,2\n")["x"].to_list() == [1.234, 2.34]
+    with pytest.raises(InputError, match="--decimal"):
+        read("x,n\n1.200,1\n980,2\n")
+
+
+def test_day_numbers_are_dates_under_a_name_that_says_so(read):
+    frame = read("Order date,startDate,sales to date,update\n45322,20240131,45322,45322\n")
+    day = datetime.date(2024, 1, 31)
+    assert frame.row(0) == (day, day, 45322, 45322)
 
 
 def test_one_column_settles_another(read):

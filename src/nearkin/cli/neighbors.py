@@ -7,8 +7,9 @@ from typer import Argument, Option
 from nearkin.cli import options, terminal
 from nearkin.cli.options import Json, Output, TableArgument, only
 from nearkin.cli.results import check_table_output, emit
+from nearkin.errors import InputError
 from nearkin.tables.options import ReadOptions, Roles
-from nearkin.tables.wording import quoted
+from nearkin.tables.wording import counted, quoted
 
 if TYPE_CHECKING:
     import polars as pl
@@ -54,12 +55,17 @@ def neighbors(
             f"The last column, {quoted(data.target_name)}, is the target: shown, but not compared. "
             "Give --no-target to compare it too."
         )
+    if count > (most := data.features.height - (queries is None)):
+        others = "" if queries else " besides each row itself"
+        raise InputError(f"{data.table.name} has {counted(most, 'row')}{others}. Lower --k.")
     lookup = Lookup.of(data.features, keep=data.kept)
     for name, reason in lookup.ignored.items():
         terminal.notice(f"Left out {quoted(name)}: {reason}.")
     asked, own_ids = None, data.ids
     if queries is not None:
-        expected = Expected.of(lookup.columns, data.table.cells.columns, data.target_name)
+        expected = Expected.of(
+            lookup.columns, lookup.values, data.table.cells.columns, data.target_name
+        )
         batches = list(read_matched(queries, reading, expected, terminal.notice))
         asked = pl.concat([typed for _, typed in batches], how="vertical_relaxed")
         own_ids = None if data.ids is None else _ids([t.cells for t, _ in batches], data.ids.name)
@@ -84,7 +90,11 @@ def _with_names(
     found: "pl.DataFrame", data: "Dataset", own_ids: "pl.Series | None"
 ) -> "pl.DataFrame":
     """Add the queries' identifiers, and the neighbours' identifiers and targets."""
+    from nearkin.tables.columns import as_text
+
     labels = None if data.target_name is None else data.table.cells[data.target_name]
+    if labels is not None and not labels.dtype.is_numeric():
+        labels = as_text(labels).str.strip_chars()
     extras = [("row", "id", own_ids), ("neighbor", "id", data.ids), ("neighbor", "target", labels)]
     return found.with_columns(
         cells.gather(found[whose] - 1).alias(f"{whose}_{what}")

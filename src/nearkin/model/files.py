@@ -35,7 +35,7 @@ def read_for(
 ) -> Iterator[tuple[Table, pl.DataFrame]]:
     """Batches of a file's cells as typed, each with the model's columns read from them."""
     layout = model.layout or (*model.features, model.target)
-    expected = Expected.of(model.columns, layout, model.target)
+    expected = Expected.of(model.columns, model.values, layout, model.target)
     if with_target:
         labels = () if model.classes is None else tuple(map(str, model.classes))
         expected = replace(

@@ -124,7 +124,8 @@ def _as_pool(npy: bytes, name: str) -> Array:
 
 def _not_a_model(path: str | os.PathLike[str]) -> InputError:
     return InputError(
-        f"{path} is not a nearkin model. Make one with `nearkin fit TABLE -o MODEL` or `save`."
+        f"{path} is not a nearkin model. Make one with `nearkin fit TABLE -o MODEL` or `save`, "
+        "and name it before the table."
     )
 
 

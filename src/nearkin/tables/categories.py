@@ -38,16 +38,16 @@ def _key(case: str | None) -> pl.Expr:
 
 def _among_themselves(words: pl.DataFrame, case: str | None) -> pl.DataFrame:
     count, key = pl.col("count"), pl.col("key")
-    if case is None:
-        is_code = (key.str.len_chars() <= 2) & ~key.is_in(_PLAIN_INITIALS).all()
+    alike = words.filter(key.is_duplicated())
+    if case is None and alike.height:
+        is_code = key.str.len_chars() <= 2
         is_common = (count > 1) & (count >= count.max().over("key") / 5)
         # One pair of well-used codes shows that case matters throughout the column.
-        if words.select((is_code & (is_common.sum().over("key") > 1)).any()).item():
-            words = words.with_columns(key=_key("keep"))
-    return (
-        words.filter(key.is_duplicated())
-        .sort("count", "word", descending=[True, False])
-        .select("word", usual=pl.col("word").first().over("key"))
+        has_pair = alike.select((is_code & (is_common.sum().over("key") > 1)).any()).item()
+        if has_pair and not words["key"].is_in(_PLAIN_INITIALS).all():
+            alike = alike.with_columns(key=_key("keep"))
+    return alike.sort("count", "word", descending=[True, False]).select(
+        "word", usual=pl.col("word").first().over("key")
     )
 
 

@@ -1,63 +1,33 @@
 """Deciding what each column holds, and reading its cells as that."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 
 import polars as pl
 
 from nearkin.errors import InputError
 from nearkin.tables import dates, numbers
 from nearkin.tables.categories import read_categories
+from nearkin.tables.conventions import Conventions, Readings
 from nearkin.tables.gaps import without_number_gaps
 from nearkin.tables.options import Kind, Notify, ReadOptions
 from nearkin.tables.table import Table
 from nearkin.tables.wording import counted, quoted
 
-_DOUBTS = {
-    "number": "may have a decimal mark or group thousands. Give --decimal . or --decimal ,",
-    "date": "may have the day or the month first. Give --dates dmy or --dates mdy.",
-}
-
-
-@dataclass(frozen=True)
-class _Readings:
-    """A column of numbers or dates under each convention that reads the most of its cells."""
-
-    kind: Kind
-    text: pl.Series
-    values: dict[str, pl.Series]
-
-    @classmethod
-    def best_of(cls, kind: Kind, text: pl.Series, values: dict[str, pl.Series]) -> "_Readings":
-        fewest = min(reading.null_count() for reading in values.values())
-        return cls(kind, text, {c: v for c, v in values.items() if v.null_count() == fewest})
-
-    @property
-    def first(self) -> pl.Series:
-        return next(iter(self.values.values()))
-
-    @property
-    def unread(self) -> pl.Series:
-        return self.first.is_null() & self.text.is_not_null()
-
 
 class ColumnReader:
-    """Types one file's columns, and remembers its conventions from one batch to the next.
-
-    A column such as 1,234 or 01/02/2024 can be read two ways. The file's other columns settle
-    it if they can; otherwise it is an error.
-    """
+    """Types one file's columns, a batch at a time. `levels` has the categories to expect."""
 
     def __init__(
         self,
         options: ReadOptions,
         notify: Notify,
         levels: Mapping[str, Collection[str]] | None = None,
+        conventions: Conventions | None = None,
     ) -> None:
         self._options = options
         self._notify = notify
         self._levels = levels or {}
-        self._shown: dict[str, str] = {}  # by column: the convention that its cells prove
+        self._conventions = conventions or Conventions(options)
         self._respelled: set[str] = set()
 
     def read(self, table: Table, kinds: Mapping[str, Kind | None] | None = None) -> pl.DataFrame:
@@ -65,12 +35,17 @@ class ColumnReader:
         stated: dict[str, Kind] = {**table.declared}
         stated.update((name, "category") for name in table.columns(self._options.categories))
         kinds = dict.fromkeys(table.cells.columns) if kinds is None else kinds
-        columns = [self._column(table, n, kind or stated.get(n)) for n, kind in kinds.items()]
-        return pl.DataFrame(
-            [self._settled(table, c) if isinstance(c, _Readings) else c for c in columns]
-        )
+        kinds = {name: kind or stated.get(name) for name, kind in kinds.items()}
+        # Doubts are settled last, when every column has shown what it can.
+        columns = [self._column(table, name, kind) for name, kind in kinds.items()]
+        for place, (column, kind) in enumerate(zip(columns, kinds.values(), strict=True)):
+            column = self._settled(table, column) if isinstance(column, Readings) else column
+            if kind is None and column.dtype.is_numeric() and dates.are_day_numbers(column):
+                column = self._settled(table, Readings.of("date", as_text(column)))
+            columns[place] = column
+        return pl.DataFrame(columns)
 
-    def _column(self, table: Table, name: str, kind: Kind | None) -> pl.Series | _Readings:
+    def _column(self, table: Table, name: str, kind: Kind | None) -> pl.Series | Readings:
         cells = table.cells[name]
         if (ready := _already_typed(cells, kind)) is not None:
             return ready
@@ -79,19 +54,18 @@ class ColumnReader:
         text = self._trimmed(cells)
         if kind == "category":
             return self._categories(table, text)
-        if (plain := self._plain_numbers(text, kind)) is not None:
+        present = without_number_gaps(text)
+        if (plain := self._plain_numbers(present, kind)) is not None:
             return plain
-        if kind is None and text.str.contains("(?i)^(true|false)$").any():
-            words = without_number_gaps(text).str.to_lowercase()
-            if words.is_in(["true", "false"]).all():
-                return words == "true"
-        readings = self._readings(without_number_gaps(text), kind)
+        if kind is None and present.str.contains("(?i)^(true|false)$").all():
+            return present.str.to_lowercase() == "true"
+        readings = self._readings(present, kind)
         if readings is None or (kind is None and not self._holds_values(table, readings)):
             return self._categories(table, text)
         if readings.unread.any():
             raise _stray(table, readings, chosen=kind is None)
         if len(readings.values) == 1:
-            self._shown[name] = next(iter(readings.values))
+            self._conventions.prove(name, next(iter(readings.values)))
         return readings
 
     def _trimmed(self, cells: pl.Series) -> pl.Series:
@@ -106,30 +80,27 @@ class ColumnReader:
         """The quick way, for the usual column of numbers that can be read in one way only."""
         if kind not in (None, "number") or text.dtype != pl.String:
             return None
+        mark = self._conventions.of(text.name, "number")
+        if mark == ",":
+            text = text.str.replace_many({",": ".", ".": ","})
         values = numbers.plain_numbers(text)
         if values is None or (kind is None and numbers.are_codes(text)):
             return None
-        if values.dtype.is_float():
-            mark = self._options.decimal or self._shown.get(text.name)
-            if mark == "," or not (mark or numbers.shows_decimal_point(text)):
+        if values.dtype.is_float() and mark is None:
+            if not numbers.shows_decimal_point(text):
                 return None
-            self._shown[text.name] = "."
+            self._conventions.prove(text.name, ".")
         return numbers.narrowed(values)
 
-    def _readings(self, text: pl.Series, kind: Kind | None) -> _Readings | None:
-        if kind == "date" or (kind is None and dates.look_like_dates(text)):
-            order = self._options.dates or self._shown.get(text.name)
-            moments = dates.read_dates(text, (order,) if order else dates.ORDERS)
-            if all(reading.is_null().all() for reading in moments.values()):
-                moments = dict.fromkeys(moments, dates.read_day_numbers(text))
-            return _Readings.best_of("date", text, moments)
-        if kind is None and (numbers.are_codes(text) or _are_mostly_words(text)):
+    def _readings(self, text: pl.Series, kind: Kind | None) -> Readings | None:
+        if kind is None and dates.look_like_dates(text):
+            kind = "date"
+        if kind is None and (numbers.are_codes(text) or numbers.are_mostly_words(text)):
             return None
-        mark = self._options.decimal or self._shown.get(text.name)
-        values = {mark: numbers.read_numbers(text, mark) for mark in mark or ".,"}
-        return _Readings.best_of("number", text, values)
+        kind = kind or "number"
+        return Readings.of(kind, text, self._conventions.of(text.name, kind))
 
-    def _holds_values(self, table: Table, readings: _Readings) -> bool:
+    def _holds_values(self, table: Table, readings: Readings) -> bool:
         """Whether the cells that are no number or date are slips, rather than categories."""
         words, values = readings.text.filter(readings.unread), readings.first.drop_nulls()
         if words.is_empty() or len(values) <= len(words):
@@ -138,8 +109,8 @@ class ColumnReader:
             return False  # a scale with a named step: 0, 1, 2, "3+"
         is_rare = len(words) <= max(1, min(2, len(values) / 15), len(values) / 20)
         is_placeholder = words.n_unique() <= 2 and values.n_unique() > 10
-        has_other_mark = words.str.contains(r"^[-+]?\d*[.,]\d+$").all()
-        if is_rare or is_placeholder or has_other_mark:
+        is_spelled_otherwise = not Readings.of(readings.kind, words).unread.any()
+        if is_rare or is_placeholder or is_spelled_otherwise:
             return True
         self._notify(
             f"{table.name}, column {quoted(words.name)}: taken as categories, because it has "
@@ -147,27 +118,9 @@ class ColumnReader:
         )
         return False
 
-    def _settled(self, table: Table, readings: _Readings) -> pl.Series:
-        values = readings.values
-        if not all(other.equals(readings.first) for other in values.values()):
-            shown = values.keys() & {table.decimal, *self._shown.values()}
-            if (
-                len(shown) != 1
-                and "." in values
-                and numbers.plain_numbers(readings.text) is not None
-            ):
-                shown = {"."}
-            if len(shown) != 1:
-                one, other = values.values()
-                index = one.ne_missing(other).arg_true()[0]
-                raise InputError(
-                    f"{table.place(index, readings.text.name)}: "
-                    f"{quoted(readings.text[index])} {_DOUBTS[readings.kind]}"
-                )
-            convention = self._shown[readings.text.name] = str(shown.pop())
-            values = {convention: values[convention]}
+    def _settled(self, table: Table, readings: Readings) -> pl.Series:
         narrowed = dates.narrowed if readings.kind == "date" else numbers.narrowed
-        return narrowed(next(iter(values.values())))
+        return narrowed(self._conventions.settle(table, readings))
 
     def _categories(self, table: Table, text: pl.Series) -> pl.Series:
         known = self._levels.get(text.name)
@@ -208,16 +161,13 @@ def _already_typed(cells: pl.Series, kind: Kind | None) -> pl.Series | None:
     return cells if is_plain and kind is None else None
 
 
-def _are_mostly_words(text: pl.Series) -> bool:
-    return bool(text.str.contains(r"^[^\p{L}]*\d").sum() <= text.count() / 2 > 0)
-
-
-def _stray(table: Table, readings: _Readings, chosen: bool) -> InputError:
+def _stray(table: Table, readings: Readings, chosen: bool) -> InputError:
     name, indices = readings.text.name, readings.unread.arg_true()
     found = quoted(readings.text[indices[0]])
     more = f" (and {counted(len(indices) - 1, 'more such cell')})" if len(indices) > 1 else ""
     otherwise = f", or --category {quoted(name)} if the column holds labels" if chosen else ""
     return InputError(
-        f"{table.place(indices[0], name)}: expected a {readings.kind}, found {found}{more}.\n"
+        f"{table.place(indices[0], name)}: expected {readings.expectation(indices[0])}, "
+        f"found {found}{more}.\n"
         f"Correct the cell, or give --missing {found} to take it as a gap{otherwise}."
     )

@@ -1,4 +1,6 @@
-"""Dates as people write them: 2024-01-31, 31/01/2024, 1/31/24 2:30 PM, 31 Jan 2024."""
+"""Dates as people write them: 2024-01-31, 31/01/2024, 1/31/24 2:30 PM, 31 Jan 2024, 2024-01."""
+
+import re
 
 import polars as pl
 
@@ -12,6 +14,15 @@ _PATTERN = (
     r"(?:[t, ]+(?<hour>\d\d?)[:.](?<minute>\d\d)(?:[:.](?<second>\d\d(?:\.\d+)?))? ?(?<half>[ap]m)?"
     r" ?(?:z|utc|gmt|(?<sign>[+-])(?<zone_hour>\d\d):?(?<zone_minute>\d\d)?)?)?$"
 )
+_MONTH_ALONE = (
+    rf"^(?:(?<year>(?:19|20)\d\d)[-/](?<number>0[1-9]|1[0-2])"
+    rf"|(?<name>{MONTH}|0[1-9]|1[0-2])[-/ ](?<last>(?:19|20)\d\d))$"
+)
+_AS_PROGRAMS_WRITE = r"^\d{4}-\d\d-\d\d[T ][0-2]\d:\d\d:\d\d(\.\d+)?$"
+_COMPACT = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)$"
+_DATE_NAME = re.compile(
+    r"(?i:(?<![^\W_])(?<!to.)(date|dob|birthday|fecha)(?![^\W_])|datum|birthdate)|[a-z]Date"
+)
 _EXCEL_EPOCH = pl.datetime(1899, 12, 30)
 
 
@@ -19,33 +30,51 @@ def look_like_dates(text: pl.Series) -> bool:
     """Whether most of the first values have the shape of a date. Version numbers do not."""
     head = text.drop_nulls().head(50).str.to_lowercase()
     is_version = head.str.contains(r"^\d\d?\.\d\d?\.\d\d?$") & (head.str.len_bytes() < 8)
-    return bool((head.str.contains(_PATTERN) & ~is_version).sum() > len(head) / 2)
+    if (head.str.contains(_PATTERN) & ~is_version).sum() > len(head) / 2:
+        return True
+    # All must be months, or the seasons 2011-12 and 2012-13 would be taken for them.
+    return bool(len(head) and head.str.contains(_MONTH_ALONE).all())
+
+
+def are_day_numbers(values: pl.Series) -> bool:
+    """Whether numbers are dates: the name says so, and they are like 20240131 or 45322."""
+    if not _DATE_NAME.search(values.name) or not values.count():
+        return False
+    is_compact = values.cast(pl.String).str.contains(_COMPACT)
+    return bool(is_compact.all() or values.is_between(10_000, 60_000).all())  # 1927 to 2064
 
 
 def read_dates(text: pl.Series, orders: tuple[str, ...]) -> dict[str, pl.Series]:
     """For each order of day, month and year: each cell's moment (in UTC), or null."""
-    parts = text.str.to_lowercase().str.extract_groups(_PATTERN).struct.unnest()
-    time = parts.select(_time_of_day()).to_series()
-    return {
-        order: (parts.select(_day(order)).to_series() + time).alias(text.name) for order in orders
-    }
-
-
-def read_day_numbers(text: pl.Series) -> pl.Series:
-    """Dates written as 20240131, or as a spreadsheet's serial numbers (from 1927 to 2173)."""
-    cell = pl.first()
-    days = cell.cast(pl.Float64, strict=False)
-    serial = _EXCEL_EPOCH + pl.duration(
-        seconds=(days * 86_400).round().cast(pl.Int64, strict=False)
+    if text.str.contains(_AS_PROGRAMS_WRITE).all():
+        spaced = text.str.replace("T", " ", literal=True)
+        moments = spaced.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False)
+        return dict.fromkeys(orders, moments)
+    distinct = text.drop_nulls().unique()
+    spelled = (
+        distinct.str.to_lowercase()
+        .str.replace(_COMPACT, "$1-$2-$3")
+        .str.replace(_MONTH_ALONE, "${year}${last}-${number}${name}-01")
     )
-    compact = cell.str.extract(r"^(\d{8})$").str.to_datetime("%Y%m%d", time_unit="us", strict=False)
-    moment = pl.when(days.is_between(10_000, 99_999)).then(serial).otherwise(compact)
-    return text.to_frame().select(moment.alias(text.name)).to_series()
+    parts = spelled.str.extract_groups(_PATTERN).struct.unnest()
+    time, serial = parts.select(_time_of_day()).to_series(), _from_serials(distinct)
+    days = {order: parts.select(_day(order)).to_series() + time for order in orders}
+    return {
+        order: text.replace_strict(distinct, found.fill_null(serial), default=None)
+        for order, found in days.items()
+    }
 
 
 def narrowed(moments: pl.Series) -> pl.Series:
     """Plain dates, if no moment has a time of day."""
     return moments.dt.date() if (moments == moments.dt.truncate("1d")).all() else moments
+
+
+def _from_serials(text: pl.Series) -> pl.Series:
+    """A spreadsheet's dates that have lost their format, from 1927 to 2173."""
+    days = pl.first().cast(pl.Float64, strict=False)
+    seconds = pl.when(days.is_between(10_000, 99_999)).then(days * 86_400).round().cast(pl.Int64)
+    return text.to_frame().select(_EXCEL_EPOCH + pl.duration(seconds=seconds)).to_series()
 
 
 def _day(order: str) -> pl.Expr:
@@ -56,7 +85,7 @@ def _day(order: str) -> pl.Expr:
     year = pl.when(year_first).then(a).otherwise(c).str.replace(r"^\d$", "")
     month = pl.when(month_first & ~year_first).then(a).otherwise(b)
     day = pl.when(year_first).then(c).when(month_first).then(b).otherwise(a)
-    year = year.str.replace(r"^([0-6]\d)$", "20$1").str.replace(r"^(\d\d)$", "19$1")
+    year = year.str.replace(r"^([0-4]\d)$", "20$1").str.replace(r"^(\d\d)$", "19$1")
     month = month.str.head(3).replace({name: str(n) for n, name in enumerate(_MONTHS, 1)})
     return pl.format("{}-{}-{}", year, month, day).str.to_datetime(
         "%Y-%m-%d", time_unit="us", strict=False

@@ -1,12 +1,14 @@
 """Bytes to text."""
 
 import io
+import re
 from collections.abc import Iterator
 from typing import IO
 
 from nearkin.errors import InputError
 from nearkin.tables.limits import MAX_LINE_CHARACTERS, check_expansion
 from nearkin.tables.options import Notify
+from nearkin.tables.wording import listed
 
 BLOCK = 2**21
 # What spreadsheets and editors save in.
@@ -15,15 +17,17 @@ _ENCODINGS = (
     *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1258))),
     *("gb18030", "big5"),
 )
+_WORD = re.compile(rb"[@-~\x80-\xff]+")
+_ENOUGH_WORDS = 2000
 
 
 def text_blocks(
     name: str, file: IO[bytes], packed_size: int, encoding: str | None, notify: Notify
 ) -> Iterator[str]:
     """The file's text in blocks of whole lines, each ending in a plain line feed."""
-    sample = _telling_sample(name, file, packed_size)
-    encoding = encoding or (_detect(name, sample, notify) if sample else "utf-8")
+    sample = _foreign_words(name, file, packed_size)
     try:
+        encoding = encoding or (_detect(name, sample, notify) if sample else "utf-8")
         with io.TextIOWrapper(file, encoding) as text:
             while block := text.read(BLOCK):
                 rest = text.readline(MAX_LINE_CHARACTERS)
@@ -40,17 +44,16 @@ def text_blocks(
         ) from error
 
 
-def _telling_sample(name: str, file: IO[bytes], packed_size: int) -> bytes:
-    """The first lines that are more than ASCII. The same pass measures a gzip's expansion."""
-    sample = b""
+def _foreign_words(name: str, file: IO[bytes], packed_size: int) -> bytes:
+    """The words beyond ASCII, which digits would drown. The same pass measures a gzip's size."""
+    top, words = b"", list[bytes]()
     while block := file.read(2**16) + file.readline(2**16):
         check_expansion(name, packed_size, file.tell())
-        if not sample and b"\0" in block:  # as in UTF-16, whose lines cannot be told yet
-            sample = block
-        elif len(sample) < 2**12 and b"\0" not in sample and not block.isascii():
-            sample += b"".join(line for line in block.splitlines(True) if not line.isascii())
+        top = top or block
+        if len(words) < _ENOUGH_WORDS and not block.isascii():
+            words += (word for word in _WORD.findall(block) if not word.isascii())
     file.seek(0)
-    return sample
+    return top if b"\0" in top else b" ".join(dict.fromkeys(words))  # UTF-16 has no such words.
 
 
 def _detect(name: str, sample: bytes, notify: Notify) -> str:
@@ -63,5 +66,9 @@ def _detect(name: str, sample: bytes, notify: Notify) -> str:
             "If it is text, name its encoding with --encoding."
         )
     if not encoding.lower().startswith("utf") and not sample.isascii():
-        notify(f"{name}: read as {encoding}. If letters look wrong, give --encoding.")
+        words = listed(sample.decode(encoding, "replace").split()[:3])
+        notify(
+            f"{name}: read as {encoding}, which gives {words}. If that looks wrong, save the file "
+            "as UTF-8 or give --encoding (cp1252 is western European)."
+        )
     return encoding

@@ -51,6 +51,7 @@ def find_top(
             key=lambda i: (len(_filled(rows[i])), lines[i + 1 : i + 2] == [lines[i] + 1]),
         )
     else:
+        start -= columns.is_sparse_header(start - 1)
         verdict = header or columns.is_header(start, known)
         if verdict is None:
             raise InputError(
@@ -67,7 +68,7 @@ def find_top(
 def _row_with_names(rows: Sequence[Row], known: Collection[str]) -> int | None:
     names = set(map(fold, known))
     counts = [len(names.intersection(row)) for row in rows[:_MAX_TITLE_ROWS]]
-    words = [name for name in names if not _is_value(name)]
+    words = [name for name in names if not is_value(name)]
     # Numbers as names ("0", "1") are also found in data, so all of them have to be there.
     enough = len(names) / 2 if len(words) == len(names) else len(names) - 0.5
     if not words or max(counts) < enough:
@@ -79,12 +80,13 @@ def _filled(row: Row) -> set[str]:
     return set(row) - {""}
 
 
-def _is_value(cell: str) -> bool:
+def is_value(cell: str) -> bool:
+    """Whether a folded cell has the shape of a number, a date or a time."""
     return _VALUE.fullmatch(cell) is not None
 
 
 def _is_word(cell: str) -> bool:
-    return cell not in NUMBER_GAPS and not _is_value(cell)
+    return cell not in NUMBER_GAPS and not is_value(cell)
 
 
 class _Columns:
@@ -99,7 +101,7 @@ class _Columns:
         for position, cells in enumerate(zip_longest(*body, fillvalue="")):
             self.used += any(cells)
             present = [cell for cell in cells if cell not in NUMBER_GAPS]
-            if sum(map(_is_value, present)) > 0.7 * len(present):
+            if sum(map(is_value, present)) > 0.7 * len(present):
                 self.of_values.append(position)
 
     def first_full_row(self) -> int:
@@ -131,6 +133,12 @@ class _Columns:
                 break
         return found
 
+    def is_sparse_header(self, index: int) -> bool:
+        """Whether a row just above the data has too few names to be full, but more than a title."""
+        if index < 0 or len(self.rows[index]) != self.length or any(self._tally(index)):
+            return False
+        return len(_filled(self.rows[index])) > 1 and self._tally(index + 1)[1] > 0
+
     def is_units(self, index: int) -> bool:
         """Whether the row below the header gives units, as `kg` or `(cm)`."""
         row = self.rows[index]
@@ -142,7 +150,7 @@ class _Columns:
         """Judge a row that has few words, or none, above values. None if it cannot be told."""
         row, below = self.rows[index], self.rows[index + 1 :]
         words, values = self._tally(index)
-        if below and _counts_up([cell for cell in row if _is_value(cell)], below):
+        if below and _counts_up([cell for cell in row if is_value(cell)], below):
             return True
         recurs, new = self._recurrences(row, below, known)
         if words:
@@ -159,7 +167,7 @@ class _Columns:
         """How many words and how many values a row has in the columns of values."""
         row = self.rows[index]
         cells = [row[position] for position in self.of_values if position < len(row)]
-        return sum(map(_is_word, cells)), sum(map(_is_value, cells))
+        return sum(map(_is_word, cells)), sum(map(is_value, cells))
 
     def _recurrences(
         self, row: Row, below: Sequence[Row], known: Mapping[str, Collection[str]]

@@ -1,22 +1,21 @@
 """Lining records up as a table: the header, the rows, and nothing else."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 
 import polars as pl
 
 from nearkin.errors import InputError
-from nearkin.tables.header import find_top
-from nearkin.tables.names import distinct, numbered
+from nearkin.tables.asides import MAX_FOOTER_ROWS, footer_start, subtotals
+from nearkin.tables.header import find_top, is_value
+from nearkin.tables.names import distinct, fold, numbered
 from nearkin.tables.options import Notify
+from nearkin.tables.records import JOINT
 from nearkin.tables.table import Table
 from nearkin.tables.wording import counted, quoted
 
 _HEAD_ROWS = 200
 _HEAD_CELLS = 20_000
-_MAX_FOOTER_ROWS = 10
-_TOTAL = re.compile(r"(?i)(grand )?totals?:?|sum:?|summe|gesamt|razem|totale|totaal")
 
 _CELLS = pl.col("cells")
 _IS_FILLED = pl.element().str.contains(r"\S")
@@ -25,12 +24,13 @@ _IS_FILLED = pl.element().str.contains(r"\S")
 class Layout:
     """Turns a file's records into tables, a batch at a time."""
 
-    def __init__(self, name: str, notify: Notify, tabbed: bool = False) -> None:
+    def __init__(self, name: str, notify: Notify, separator: str | None = None) -> None:
         self.name = name
         self.notify = notify
-        self.tabbed = tabbed
+        self.separator = separator
+        self.tabbed = separator == "\t"
         self.names: list[str] = []
-        self.has_header = False
+        self.header: list[str] | None = None
         self.rows = 0
 
     def tables(
@@ -45,13 +45,16 @@ class Layout:
         for batch in batches:
             if held is not None and held.height > _HEAD_ROWS:
                 held = held if self.names else self._take_top(held, header, known)
-                yield self._table(held[:-_MAX_FOOTER_ROWS])
-                held = held[-_MAX_FOOTER_ROWS:]
+                yield self._table(held[:-MAX_FOOTER_ROWS])
+                held = held[-MAX_FOOTER_ROWS:]
             empty_rows += batch["cells"].null_count()
             held = pl.concat([batch.drop_nulls()] if held is None else [held, batch.drop_nulls()])
         if held is None or held.is_empty():
             raise InputError(f"{self.name} is empty. Check that it was saved whole.")
-        held = self._without_footer(held if self.names else self._take_top(held, header, known))
+        held = held if self.names else self._take_top(held, header, known)
+        end = footer_start(held, len(self.names))
+        self._report_skipped(held[end:])
+        held = held[:end]
         if held.is_empty() and not self.rows:
             raise InputError(
                 f"{self.name} has a header but no rows. If its only line is a row, "
@@ -73,8 +76,10 @@ class Layout:
         top = find_top(self.name, rows, head["line"].to_list(), header, known)
         lengths = Counter(map(len, rows[top.data :] or rows[-1:]))
         width = lengths.most_common(1)[0][0]
-        self.has_header = top.header is not None
-        names = [""] * width if top.header is None else [n.strip() for n in rows[top.header]]
+        names = [""] * width
+        if top.header is not None:
+            self.header = rows[top.header]
+            names = _names(rows[top.header : top.data])
         if len(names) == width - 1 == min(lengths) - 1 and _are_row_names(rows[top.data :]):
             names.insert(0, "")
         while len(names) > width and not names[-1]:
@@ -85,26 +90,6 @@ class Layout:
         )
         return records[top.data :]
 
-    def _without_footer(self, records: pl.DataFrame) -> pl.DataFrame:
-        end = records.height
-        while end > max(1, records.height - _MAX_FOOTER_ROWS) and self._is_footer(records, end - 1):
-            end -= 1
-        self._report_skipped(records[end:])
-        return records[:end]
-
-    def _is_footer(self, records: pl.DataFrame, index: int) -> bool:
-        """Whether a record at the end is a row of totals, or a note."""
-        line, cells = records.row(index)
-        filled = [cell.strip() for cell in cells if cell.strip()]
-        if _TOTAL.fullmatch(filled[0]) and not re.search(r"[^\W\d]{2}", " ".join(filled[1:])):
-            above = records["cells"][:index].list.eval(pl.element().str.strip_chars())
-            return not above.list.contains(filled[0]).any()
-        if len(filled) > 1 or len(self.names) == 1:
-            return False
-        is_apart = line > records["line"][index - 1] + 1
-        is_note = re.search(r"[^\W\d]\S* |```|^#|^\x1a", filled[0]) is not None
-        return is_note and (is_apart or len(cells) < len(self.names))
-
     def _report_skipped(self, records: pl.DataFrame) -> None:
         if records.height:
             line, cells = records.row(0)
@@ -114,13 +99,33 @@ class Layout:
 
     def _table(self, records: pl.DataFrame) -> Table:
         width = len(self.names)
+        records = self._without_asides(records)
         if (records["cells"].list.len() != width).any():
             records = self._evened(records, width)
-        flat = records["cells"].explode()
-        cells = {name: flat.gather_every(width, at) for at, name in enumerate(self.names)}
-        table = Table(self.name, pl.DataFrame(cells), records["line"], self.rows, self.has_header)
+        cells = records["cells"].list.to_struct(fields=self.names).struct.unnest()
+        table = Table(
+            self.name,
+            cells,
+            records["line"],
+            self.rows,
+            has_header=self.header is not None,
+            separator=self.separator,
+        )
         self.rows += records.height
         return table
+
+    def _without_asides(self, records: pl.DataFrame) -> pl.DataFrame:
+        """Drop what stands between the rows: the header again, comments and subtotals."""
+        first = records["cells"].list.first()
+        is_aside = first.str.starts_with("#") & (records["cells"].list.len() == 1)
+        is_aside &= len(self.names) > 1
+        if self.header and (first == self.header[0]).any() and _is_wordy(self.header):
+            is_aside |= records["cells"].list.join(JOINT) == JOINT.join(self.header)
+        is_aside.scatter(subtotals(records), True)
+        if not is_aside.any():
+            return records
+        self._report_skipped(records.filter(is_aside))
+        return records.filter(~is_aside)
 
     def _evened(self, records: pl.DataFrame, width: int) -> pl.DataFrame:
         """Drop empty cells past the last column. Any other misfit would shift cells: an error."""
@@ -140,6 +145,19 @@ class Layout:
                 f"has {counted(width, 'column')}. {remedy}, or give the right --separator."
             )
         return records.with_columns(_CELLS.list.head(width))
+
+
+def _names(rows: list[list[str]]) -> list[str]:
+    """The header's names. Where they span several columns, the row below names each."""
+    upper, lower = ([cell.strip() for cell in row] for row in (rows[0], rows[-1]))
+    if len(upper) == len(lower) and any(b and not a for a, b in zip(upper, lower, strict=True)):
+        return [b or a for a, b in zip(upper, lower, strict=True)]
+    return upper
+
+
+def _is_wordy(header: list[str]) -> bool:
+    """Whether no row of data could equal the header."""
+    return sum(not is_value(fold(name)) for name in header) > 1
 
 
 def _aligned_width(rows: list[list[str]]) -> int | None:

@@ -2,15 +2,19 @@
 
 from collections.abc import Collection, Generator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
+import numpy as np
 import polars as pl
 
+from nearkin.arrays import FloatArray
 from nearkin.errors import InputError
 from nearkin.tables.columns import ColumnReader
+from nearkin.tables.conventions import Conventions
 from nearkin.tables.encoding import Column
 from nearkin.tables.names import distinct, fold, numbered
 from nearkin.tables.options import Kind, Notify, ReadOptions
-from nearkin.tables.sources import Source, blank_columns, stream
+from nearkin.tables.sources import Source, blank_columns, opened
 from nearkin.tables.table import Table
 from nearkin.tables.wording import counted, listed
 
@@ -25,13 +29,23 @@ class Expected:
     """The categories known for each."""
     layout: Sequence[str]
     """Every column of the training table, in order, for a table without names to go by."""
-    target: str | None = None
+    target: str | None
+    ranges: Mapping[str, tuple[float, float]]
+    """The least and greatest value known for each."""
 
     @classmethod
-    def of(cls, columns: Sequence[Column], layout: Sequence[str], target: str | None) -> "Expected":
-        """What it takes to fill `columns`."""
+    def of(
+        cls,
+        columns: Sequence[Column],
+        values: FloatArray,
+        layout: Sequence[str],
+        target: str | None,
+    ) -> "Expected":
+        """What it takes to fill `columns`, which hold `values` in training."""
         kinds = {column.name: column.kind for column in columns}
-        return cls(kinds, {column.name: column.levels for column in columns}, layout, target)
+        levels = {column.name: column.levels for column in columns}
+        ranges = zip(np.fmin.reduce(values), np.fmax.reduce(values), strict=True)
+        return cls(kinds, levels, layout, target, dict(zip(kinds, ranges, strict=True)))
 
 
 def read_matched(
@@ -39,22 +53,25 @@ def read_matched(
 ) -> Generator[tuple[Table, pl.DataFrame], None, None]:
     """Batches of the table as typed, each with the expected columns under the expected names."""
     known = {name: expected.levels.get(name, ()) for name in expected.kinds}
-    reader: ColumnReader | None = None
     watched = {name for name, levels in known.items() if levels and name != expected.target}
-    for table in stream(source, options, notify, known):
-        if reader is None:
-            own_names, found = _match(table, expected)
-            levels = {found[name]: expected.levels.get(name, ()) for name in found}
-            reader = ColumnReader(options, notify, levels)
-        table = replace(table, cells=table.cells.rename(own_names))
-        typed = reader.read(table, {found[name]: kind for name, kind in expected.kinds.items()})
-        typed.columns = list(expected.kinds)
-        for name in sorted(watched):
-            if len(new := (~typed[name].is_in(list(known[name]))).arg_true()):
-                watched.remove(name)
-                unseen = listed(typed[name].gather(new).unique(maintain_order=True), 4)
-                notify(f"{table.place(new[0], found[name])}: new categories begin here: {unseen}.")
-        yield table, typed
+    with opened(source, options, known) as read:
+        batches = read(notify)
+        first = next(batches)
+        own_names, found = _match(first, expected)
+        ranges = {found[name]: ends for name, ends in expected.ranges.items()}
+        conventions = Conventions(options, ranges, reread=lambda: read(lambda notice: None))
+        reader = ColumnReader(options, notify, {found[n]: known[n] for n in found}, conventions)
+        for table in chain([first], batches):
+            if own_names:
+                table = replace(table, cells=table.cells.rename(own_names))
+            typed = reader.read(table, {found[name]: kind for name, kind in expected.kinds.items()})
+            typed.columns = list(expected.kinds)
+            for name in sorted(watched):
+                if len(new := (~typed[name].is_in(list(known[name]))).arg_true()):
+                    watched.remove(name)
+                    unseen = listed(typed[name].gather(new).unique(maintain_order=True), 4)
+                    notify(f"{table.place(new[0], found[name])}: not seen in training: {unseen}.")
+            yield table, typed
 
 
 def _match(table: Table, expected: Expected) -> tuple[dict[str, str], dict[str, str]]:

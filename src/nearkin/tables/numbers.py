@@ -1,4 +1,4 @@
-"""Numbers as people write them: 1234.5, 1,234.50, 1 234,5, (12), $3, 45 %."""
+"""Numbers as people write them: 1234.5, 1,234.50, 1 234,5, (12), $3, 45 %, 12 kg."""
 
 import re
 
@@ -18,6 +18,16 @@ _LOOKALIKES = {
     "\u2009": " ",
     "\u2019": "'",
 }
+# Letters before a number are a currency or a code, such as A11. After it they may be any unit.
+_CURRENCY = (
+    r"(?:US|AU?|CA?|NZ|HK|R|S)?\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|BRL|MXN|PLN|CZK|HUF"
+    r"|SEK|NOK|DKK|RUB|TRY|ZAR|kr\.?|zł|Kč|Ft|Rs\.?|Fr\."
+)
+_MEASURE = (
+    r"%|°[CF]?|[kcm]?m[²³23]?|[km]?g|m?l|m?L|km/h|mph|kWh?|hp|cc|[MGT]B|oz|ft|in|mi|sq ?ft|ms|h"
+    r"|(?:lb|min|hr|hour|day|week|month|yr|year)s?"
+)
+_UNIT = rf"^([-+(]?)(?<before>{_CURRENCY}) ?| ?(?<after>{_CURRENCY}|{_MEASURE})(\)?)$"
 # 1.234 is a thousand times larger where the decimal mark is a comma.
 _COULD_BE_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
 
@@ -42,22 +52,38 @@ def shows_decimal_point(text: pl.Series) -> bool:
     return any(cell and "." in cell and not _COULD_BE_GROUPED.fullmatch(cell) for cell in head)
 
 
-def read_numbers(text: pl.Series, mark: str) -> pl.Series:
-    """Each cell's value with `mark` as the decimal mark, or null if it is no finite number."""
-    group = "," if mark == "." else "."
-    whole = rf"\d+|[1-9]\d{{0,2}}(?:[{group} ']\d{{3}})+|[1-9]\d?(?:[{group}]\d\d)+[{group}]\d{{3}}"
-    pattern = rf"^[+-]?(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?$"
-    cell = (
-        pl.first()
-        .str.replace_many(_LOOKALIKES)
-        .str.replace(r" ?\p{Sc} ?", "")
-        .str.replace(r"^\((.+)\)$|^(.+)-$", "-$1$2")
-        .str.replace(" ?%$", "e-2")
+def read_numbers(text: pl.Series, marks: str) -> dict[str, pl.Series]:
+    """For each decimal mark: each cell's value, or null if it is no finite number.
+
+    A cell in another unit than the column's usual one is null too.
+    """
+    bare = text.str.replace_many(_LOOKALIKES)
+    if bare.str.contains(_UNIT).any():
+        bare = _without_unit(bare)
+    bare = bare.str.replace(r"^\((.+)\)$|^(.+)-$", "-$1$2").str.replace("%", "e-2", literal=True)
+    return {mark: _values(bare, mark) for mark in marks}
+
+
+def likely_mark(text: pl.Series, separator: str | None) -> str | None:
+    """The decimal mark of a column whose every point or comma has three digits after it."""
+    # Whoever writes 980 without decimals would not write 1.2 as 1.200.
+    is_grouped = (
+        text.str.contains(r"^\D*\d{3}\D*$").any() and text.str.contains(r"[.,]\d\d0\D*$").any()
     )
-    digits = pl.first().str.replace_all(f"[{group} ']", "").str.replace(mark, ".", literal=True)
-    value = pl.when(pl.first().str.contains(pattern)).then(digits.cast(pl.Float64, strict=False))
-    finite = pl.when(pl.first().is_finite()).then(pl.first())
-    return text.to_frame().select(cell).select(value).select(finite).to_series().alias(text.name)
+    if text.str.contains(r"\d,\d").any():
+        return "." if is_grouped or text.str.contains("[$£¥₹]").any() else None
+    # Semicolons separate the cells where the comma is the decimal mark.
+    is_by_program = separator != ";" and plain_numbers(text) is not None
+    if is_grouped:
+        return None if is_by_program else ","
+    return "." if is_by_program else None
+
+
+def are_mostly_words(text: pl.Series) -> bool:
+    """Whether at most half of the cells begin as a number does."""
+    return bool(
+        text.str.contains(rf"^\P{{L}}*(?:{_CURRENCY})?\P{{L}}*\d").sum() <= text.count() / 2 > 0
+    )
 
 
 def narrowed(values: pl.Series) -> pl.Series:
@@ -74,10 +100,35 @@ def are_codes(text: pl.Series) -> bool:
 
     Months and minutes (01, 02) stay numbers, and so does a column with a rare slip such as 045.
     """
+    if not (text[0] or "0").isdecimal():
+        return False
     marked = text.str.contains(r"^0\d\d|^\d{20}").sum()
     if not marked or not text.str.contains(r"^\d+$").all():
         return False
     return marked > text.count() / 10 or text.drop_nulls().str.len_bytes().n_unique() == 1
+
+
+def _without_unit(text: pl.Series) -> pl.Series:
+    """The cells without the column's usual unit, unless that is %. Any other makes a cell null."""
+    parts = text.str.extract_groups(_UNIT).struct
+    units = parts["before"].fill_null(parts["after"]).str.replace(r"(..)s$|\.$", "$1")
+    usual = units.drop_nulls().mode().min()
+    is_other = (units != usual).fill_null(False)
+    if usual == "%":
+        # Among percentages 0.15 is a share, but 15 could be either.
+        is_other |= units.is_null() & ~text.str.contains(r"^-?(0?[.,]\d+|0)$")
+        return text.str.replace(" %", "%", literal=True).set(is_other, None)
+    # Spreadsheets show an amount of zero as "$ -".
+    return text.str.replace(_UNIT, "$1$4").str.strip_chars().replace("-", "0").set(is_other, None)
+
+
+def _values(bare: pl.Series, mark: str) -> pl.Series:
+    group = "," if mark == "." else "."
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:[{group} ']\d{{3}})+|[1-9]\d?(?:[{group}]\d\d)+[{group}]\d{{3}}"
+    pattern = rf"^[+-]?(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?$"
+    digits = bare.str.replace_many({group: "", " ": "", "'": "", mark: "."})
+    values = digits.cast(pl.Float64, strict=False)
+    return values.set(~bare.str.contains(pattern) | values.is_infinite(), None)
 
 
 def _are_whole(array: Array) -> bool:

@@ -10,6 +10,7 @@ from nearkin.tables.limits import MAX_CELL_CHARACTERS, check_columns
 
 # Joins cells on their way into Polars, which splits one string faster than it takes a list.
 JOINT = "\0"
+CELLS_A_BATCH = 250_000
 
 
 def split_lines(name: str, texts: pl.Series, lines: Sequence[int], separator: str) -> pl.DataFrame:

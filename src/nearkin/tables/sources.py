@@ -6,8 +6,8 @@ import shutil
 import sys
 import tempfile
 import zlib
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -21,7 +21,7 @@ from nearkin.tables.decoding import text_blocks
 from nearkin.tables.examples import example_table
 from nearkin.tables.layout import Layout
 from nearkin.tables.limits import check_memory
-from nearkin.tables.names import numbered
+from nearkin.tables.names import fold, numbered
 from nearkin.tables.options import Notify, ReadOptions
 from nearkin.tables.parquet import read_parquet
 from nearkin.tables.splitting import sniff, split
@@ -63,40 +63,49 @@ def blank_columns(cells: pl.DataFrame) -> list[str]:
     ]
 
 
-def stream(
-    source: Source, options: ReadOptions, notify: Notify, known: Known | None = None
-) -> Iterator[Table]:
-    """The table in batches of bounded size; there is at least one.
+def stream(source: Source, options: ReadOptions, notify: Notify) -> Iterator[Table]:
+    """The table in batches of bounded size; there is at least one."""
+    with opened(source, options, {}) as read:
+        yield from read(notify)
+
+
+@contextmanager
+def opened(
+    source: Source, options: ReadOptions, known: Known
+) -> Iterator[Callable[[Notify], Iterator[Table]]]:
+    """A function that streams the table as often as it is called, also from a pipe.
 
     `known` has the column names to expect, each with its categories, and helps find the header.
     """
     path = os.fspath(source)
     if path.startswith("example:"):
-        yield example_table(path)
+        yield lambda notify: iter([example_table(path)])
         return
     name = "standard input" if path == "-" else path
+
+    def read(notify: Notify) -> Iterator[Table]:
+        with _reporting(name), local.open("rb") as file:
+            yield from _tables(name, file, options, notify, known)
+
+    local = Path(path)
+    with ExitStack() as cleanup:
+        if path == "-" or not local.is_file():
+            with _reporting(name):
+                pipe = sys.stdin.buffer if path == "-" else cleanup.enter_context(local.open("rb"))
+                local = Path(cleanup.enter_context(tempfile.TemporaryDirectory()), "table")
+                with local.open("wb") as copy:
+                    shutil.copyfileobj(pipe, copy)
+        yield read
+
+
+@contextmanager
+def _reporting(name: str) -> Iterator[None]:
     try:
-        with _seekable(path) as file:
-            yield from _tables(name, file, options, notify, known or {})
+        yield
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{name} is a damaged gzip file. Copy or compress it again.") from error
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror}. Check the path.") from error
-
-
-@contextmanager
-def _seekable(path: str) -> Iterator[IO[bytes]]:
-    if path != "-" and Path(path).is_file():
-        with Path(path).open("rb") as file:
-            yield file
-        return
-    with tempfile.TemporaryFile() as copy:
-        if path == "-":
-            shutil.copyfileobj(sys.stdin.buffer, copy)
-        else:
-            with Path(path).open("rb") as pipe:
-                shutil.copyfileobj(pipe, copy)
-        yield copy
 
 
 def _tables(
@@ -131,6 +140,8 @@ def _text_tables(
         for table in Layout(name, notify).tables(records, True, dict.fromkeys(kinds, ())):
             yield replace(table, declared=kinds, decimal=".")
     else:
-        dialect = sniff(first, options.delimiter)
-        layout = Layout(name, notify, tabbed=dialect.separator == "\t")
+        # The one name that is expected, alone on the first line, heads a single column.
+        is_single = [fold(first[: first.index("\n")])] == [*map(fold, known)]
+        dialect = sniff(first, options.delimiter or ("\t" if is_single else None))
+        layout = Layout(name, notify, dialect.separator)
         yield from layout.tables(split(name, blocks, dialect), options.header, known)

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -59,8 +60,12 @@ def sniff(text: str, separator: str | None) -> Dialect:
 def _marks(sample: str, separator: str | None) -> tuple[str, str]:
     """The separator and the quote."""
     candidates = [separator] if separator else [mark for mark in ",;\t| " if mark in sample]
-    if len(candidates) == 1 and "'" not in sample:  # Nothing to choose, so spare a slow import.
-        return candidates[0], '"'
+    lines = sample.split("\n")
+    # Where there is nothing to choose, spare a slow import.
+    plain = [mark for mark in candidates if mark != " " or not _has_phrases(lines)]
+    is_clear = len(plain) == 1 and (plain == candidates or all(plain[0] in row for row in lines))
+    if is_clear and not re.search(r"(?<!\w)'", sample):
+        return plain[0], '"'
     import clevercsv
 
     found = clevercsv.Detector().detect(sample, delimiters=candidates)
@@ -99,6 +104,12 @@ def _split_quoted(
     name: str, block: str, later: Iterator[str], dialect: Dialect, line: int
 ) -> tuple[pl.DataFrame, int]:
     waiting = deque(_lines_of(block, dialect))
+    with suppress(csv.Error):
+        # Usually each line is a row. A quote left open would swallow the empty line added here.
+        texts = pl.Series(map(JOINT.join, dialect.reader(chain(waiting, "\n"))), dtype=pl.String)
+        if len(texts) == len(waiting) + 1:
+            end = line + len(waiting)
+            return split_lines(name, texts[:-1], range(line, end), JOINT), end
     taken: list[str] = []
 
     def feed() -> Iterator[str]:

@@ -26,6 +26,7 @@ class Table:
     """Column kinds that the file itself states."""
     decimal: str | None = None
     """The decimal mark, where the format fixes it."""
+    separator: str | None = None
 
     def slice(self, start: int, length: int) -> "Table":
         """Some of the rows."""

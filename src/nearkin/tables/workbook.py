@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Iterator
 from functools import partial
 from itertools import count, islice
-from typing import IO
+from typing import IO, Any
 
 import polars as pl
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
@@ -15,10 +15,9 @@ from nearkin.errors import InputError
 from nearkin.tables.limits import MAX_SHEET_CELLS, check_expansion
 from nearkin.tables.names import fold
 from nearkin.tables.options import Notify
-from nearkin.tables.records import JOINT, from_rows
+from nearkin.tables.records import CELLS_A_BATCH, JOINT, from_rows
 from nearkin.tables.wording import listed, quoted
 
-_CELLS_A_BATCH = 250_000
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>/]*>')
 
 
@@ -37,8 +36,8 @@ def read_workbook(
         ) from error
     if not chosen.height:
         return
-    rows = chosen.iter_rows()
-    step = _CELLS_A_BATCH // chosen.width + 1
+    rows = _unmerged(chosen)
+    step = CELLS_A_BATCH // chosen.width + 1
     for line in count(1, step):
         if not (batch := [map(_as_text, row) for row in islice(rows, step)]):
             return
@@ -48,6 +47,8 @@ def read_workbook(
 def _check_size(name: str, file: IO[bytes], size: int) -> None:
     """A sheet is loaded as one rectangle, so a single far-off cell can ask for any memory."""
     with zipfile.ZipFile(file) as archive:
+        if "model.json" in archive.namelist():
+            raise InputError(f"{name} is a model, where a table is expected. See --help.")
         check_expansion(name, size, sum(part.file_size for part in archive.infolist()))
         for part in archive.namelist():
             if not re.search(r"worksheets/[^/]+\.xml$", part):
@@ -71,7 +72,7 @@ def _choose_sheet(
     name: str, workbook: CalamineWorkbook, wanted: str | int | None, notify: Notify
 ) -> CalamineSheet:
     names = [s.name for s in workbook.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
-    sheet_called = partial(workbook.get_sheet_by_name, load_merged_cells=False)
+    sheet_called = partial(workbook.get_sheet_by_name, load_merged_cells=True)
     if wanted is not None:
         by_key = {str(number): sheet for number, sheet in enumerate(names, 1)}
         by_key |= {fold(sheet): sheet for sheet in names}
@@ -88,6 +89,23 @@ def _choose_sheet(
             f"Give --sheet for {listed(others)}."
         )
     return largest
+
+
+def _unmerged(sheet: CalamineSheet) -> Iterator[list[Any]]:
+    """The rows. A cell merged downwards stands in each of its rows."""
+    left = sheet.start[1] if sheet.start else 0
+    starting: dict[int, list[tuple[int, int]]] = {}
+    for (top, column), (bottom, last) in sheet.merged_cell_ranges or ():
+        if column == last and 0 <= column - left < sheet.width:
+            starting.setdefault(top, []).append((column - left, bottom))
+    spans: list[tuple[int, int, Any]] = []
+    for number, row in enumerate(sheet.iter_rows()):
+        if starting:
+            spans = [span for span in spans if number <= span[1]]
+            spans += [(column, bottom, row[column]) for column, bottom in starting.get(number, ())]
+            for column, _, value in spans:
+                row[column] = value
+        yield row
 
 
 def _as_text(value: object) -> str:

@@ -4,6 +4,7 @@ import gzip
 import os
 import tempfile
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import IO, TypeAlias, cast
@@ -51,11 +52,20 @@ def writer_for(path: str | os.PathLike[str]) -> Writer:
 
 def write_csv(frames: Iterable[pl.DataFrame], file: IO[bytes], separator: str = ",") -> None:
     """Write UTF-8 text with a header. A cell that a spreadsheet would run gets an apostrophe."""
-    for number, frame in enumerate(frames):
+
+    def write(frame: pl.DataFrame, is_first: bool) -> None:
         names = distinct(_defused(pl.Series(frame.columns)))
         columns = (_for_csv(column).alias(name) for column, name in zip(frame, names, strict=True))
-        text = pl.DataFrame(columns).write_csv(include_header=number == 0, separator=separator)
+        text = pl.DataFrame(columns).write_csv(include_header=is_first, separator=separator)
         file.write(text.encode())
+
+    # A batch is written on another thread while the next is being made.
+    with ThreadPoolExecutor(1) as writer:
+        writing = writer.submit(lambda: None)
+        for number, frame in enumerate(frames):
+            writing.result()
+            writing = writer.submit(write, frame, number == 0)
+        writing.result()
 
 
 def _for_csv(column: pl.Series) -> pl.Series:
