@@ -1,5 +1,6 @@
 """`nearkin audit`."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 from rich.console import Group, RenderableType
@@ -20,6 +21,15 @@ EXAMPLES = """
 nearkin audit example:digits
 nearkin audit patients.xlsx --target diagnosis --id name -o suspects.xlsx
 """
+
+_LEGENDS = {
+    "classification": (
+        "Disagreement: the share of the nearest rows that have another label.",
+        "Value: what the row adds to the accuracy; below 0, it does harm.",
+    ),
+    "regression": ("Disagreement: from the nearest rows' mean, in units of their spread.",),
+    "isolation": ("Isolation: the distance to the nearest rows, as a multiple of the usual one.",),
+}
 
 
 def audit(
@@ -65,11 +75,12 @@ def audit(
     ]
     conflicting = found.duplicates.filter("conflicting").drop("conflicting")
     agreeing = found.duplicates.height - conflicting.height
+    legend = _LEGENDS[found.task]
     terminal.show(
         facts(overview),
         terminal.ignored_columns({**data.set_aside, **found.ignored}),
-        _section("Mislabelled?", "at odds with the nearest rows", found.mislabelled, top),
-        _section("Isolated", "far from all others", found.isolated, top),
+        _section("Mislabelled?", "at odds with the nearest rows", found.mislabelled, top, legend),
+        _section("Isolated", "far from all others", found.isolated, top, _LEGENDS["isolation"]),
         _section("Duplicates", "alike but for the target", conflicting, top),
         plain(f"Exact copies, target and all: {counted(agreeing, 'row')}.", "dim")
         if agreeing
@@ -81,7 +92,9 @@ def _from_one(rows: "pl.DataFrame") -> "pl.DataFrame":
     return rows.with_columns(rows["row"] + 1)
 
 
-def _section(title: str, meaning: str, rows: "pl.DataFrame", top: int) -> RenderableType:
+def _section(
+    title: str, meaning: str, rows: "pl.DataFrame", top: int, legend: Sequence[str] = ()
+) -> RenderableType:
     if rows.is_empty():
         return Text.assemble((title, "bold"), "  none")
     heading = Text.assemble((title, "bold"), f"  {counted(rows.height, 'row')} {meaning}")
@@ -89,4 +102,5 @@ def _section(title: str, meaning: str, rows: "pl.DataFrame", top: int) -> Render
         heading.append(f"; the first {top} (see --top)", "dim")
     align = "".join(">" if dtype.is_numeric() else "<" for dtype in rows.dtypes)
     lines = _from_one(rows.head(top)).iter_rows()
-    return Group(heading, grid([name.capitalize() for name in rows.columns], lines, align))
+    table = grid([name.capitalize() for name in rows.columns], lines, align)
+    return Group(heading, table, *(plain(line, "dim") for line in legend))

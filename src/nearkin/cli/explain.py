@@ -44,7 +44,8 @@ def explain(
     if as_json:
         terminal.show_json({"row": row, **why.to_dict(first_row=1)})
     else:
-        terminal.show(_answer(why, f"{row:,} of {table}"), _neighbours(why, top), _columns(why))
+        answer = _answer(why, f"{row:,} of {table}")
+        terminal.show(answer, _neighbours(why, top), _remarks(why), _columns(why))
 
 
 def _answer(why: "Explanation", place: str) -> RenderableType:
@@ -52,7 +53,9 @@ def _answer(why: "Explanation", place: str) -> RenderableType:
     lines: list[tuple[str, object]] = [("Row", place), ("Prediction", answer)]
     if why.probabilities is not None:
         votes = sorted(why.probabilities.items(), key=lambda vote: -vote[1])[:_MOST_LINES]
-        lines.append(("Votes", ", ".join(f"{name} {share:.1%}" for name, share in votes if share)))
+        lines.append(
+            ("Votes", ", ".join(f"{name} ({share:.1%})" for name, share in votes if share))
+        )
     if why.interval is not None:
         lines.append(("90 % interval", " to ".join(map(figure, why.interval))))
     if why.unfamiliar:
@@ -84,9 +87,18 @@ def _neighbours(why: "Explanation", top: int) -> RenderableType:
     if len(rest := found.weights[top:]):
         rows.append([plain(f"{len(rest):,} more", "dim"), "", "", f"{rest.sum():.1%}"])
     if why.rival is not None:
-        rows += [[], [plain("other class:", "dim")], *lines(why.rival, 1, "red")]
+        rows += [[], [plain("nearest of another class:", "dim")], *lines(why.rival, 1, "red")]
     header = ["Training row", why.target, "Distance", "Weight", *names]
     return terminal.fitted_grid(header, rows, "<<>", needed=4)
+
+
+def _remarks(why: "Explanation") -> RenderableType | None:
+    remarks = []
+    if (why.neighbors.distances == 0).any():
+        remarks.append("A training row equals this one, and has a say in its prediction.")
+    if (why.neighbors.weights < 0).any():
+        remarks.append("The model follows the neighbours' trend, so some weights are negative.")
+    return terminal.lines(remarks, "dim") if remarks else None
 
 
 def _columns(why: "Explanation") -> RenderableType | None:

@@ -12,7 +12,7 @@ from nearkin.cli.options import Json, Scoring, Seed, TableArgument, only
 from nearkin.cli.terminal import bar, facts, grid, plain, score_text
 from nearkin.tables.atomic import check_output
 from nearkin.tables.options import ReadOptions, Roles
-from nearkin.tables.wording import counted, quoted
+from nearkin.tables.wording import counted, figure, quoted
 
 if TYPE_CHECKING:
     from nearkin.auto.dataset import Labelled
@@ -144,9 +144,13 @@ def _overview(model: "TableModel", data: "Labelled", roles: Roles) -> Renderable
     size = counted(len(model.values), "row") + (f" (and {gaps:,} without a target)" if gaps else "")
     task = model.task + ("" if model.classes is None else f", {len(model.classes):,} classes")
     target = plain(f"{model.target}: {task}")
-    if roles.task is None and data.target.dtype.is_integer():
-        other = "classification" if model.classes is None else "regression"
-        target.append(f"  (or give --task {other})", "dim")
+    hints = ["the last column: see --target"] if roles.target is None else []
+    is_binary = model.classes is not None and len(model.classes) == 2
+    if roles.task is None and data.target.dtype.is_integer() and not is_binary:
+        hints.append(
+            f"or give --task {'classification' if model.classes is None else 'regression'}"
+        )
+    target.append(f"  ({'; '.join(hints)})" if hints else "", "dim")
     spaces = model.settings["spaces"]
     labels = ["Settings", *["  and"] * (len(spaces) - 1)]
     return facts(
@@ -186,6 +190,9 @@ def _score(model: "TableModel") -> RenderableType:
         ("", plain(f"on {counted(score.rows, 'row')} that took no part in any choice", "dim")),
         ("Baseline", plain(f"{baseline}  (always answering {usual})")),
     ]
+    if model.classes is None:
+        errors = abs(model.held_out.predictions[:, 0] - model.answers[model.held_out.rows])
+        lines.append(("Error", plain(f"{figure(errors.mean())} on average, on those rows")))
     if score.low <= score.baseline:
         lines.append(("", plain("The model is not clearly better than the baseline.", "yellow")))
     return facts(lines)

@@ -1,7 +1,7 @@
 """`nearkin predict`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import BadParameter, Option
 
@@ -11,6 +11,9 @@ from nearkin.cli.results import check_table_output, emit
 from nearkin.errors import InputError
 from nearkin.tables.options import ReadOptions
 from nearkin.tables.wording import counted
+
+if TYPE_CHECKING:
+    import polars as pl
 
 EXAMPLES = """
 nearkin predict patients.nearkin new.csv
@@ -49,9 +52,23 @@ def predict(
     from nearkin.model.saving import load_model
 
     fitted = load_model(model)
+    rows = unfamiliar = 0
+
+    def tallied(frame: "pl.DataFrame") -> "pl.DataFrame":
+        nonlocal rows, unfamiliar
+        rows, unfamiliar = rows + frame.height, unfamiliar + int(frame["unfamiliar"].sum())
+        return frame
+
     with terminal.working("Predicting", prints=output is None) as progress:
         batches = read_for(fitted, table, reading, terminal.notice, progress)
-        emit(with_predictions(fitted, batches, coverage, terminal.notice), output)
+        emit(map(tallied, with_predictions(fitted, batches, coverage, terminal.notice)), output)
+    if output not in (None, "-"):
+        terminal.notice(f"Wrote {counted(rows, 'row')} to {output}.", "")
+    if unfamiliar:
+        terminal.notice(
+            f"Marked {counted(unfamiliar, 'row')} as unfamiliar: unlike any in training, so that "
+            "the prediction is a guess."
+        )
 
 
 def _predict_on_cluster(

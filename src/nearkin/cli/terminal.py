@@ -4,6 +4,7 @@ import json
 import math
 import re
 import sys
+import textwrap
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import accumulate, zip_longest
@@ -17,6 +18,7 @@ from nearkin.tables.wording import counted, figure, listed, printable
 
 _WIDTH_OF_A_FILE = 10_000
 _USUAL_WIDTH = 200
+_WIDEST_TITLE = 18
 _SHARES = ("accuracy", "balanced_accuracy", "f1", "precision", "recall")
 _SCORE_NAMES = {"r2": "R²", "rmse": "RMSE", "mae": "mean absolute error", "f1_macro": "macro F1"}
 
@@ -69,11 +71,12 @@ def fitted_grid(
     header: Sequence[object], rows: Sequence[Sequence[object]], align: str, needed: int
 ) -> Table:
     """A table with the first `needed` columns, and as many of the others as there is room for."""
-    columns = zip_longest(header, *rows)
+    titles = [textwrap.wrap(str(plain(name)), _WIDEST_TITLE) or [""] for name in header]
+    columns = zip_longest([max(title, key=len) for title in titles], *rows)
     widths = (2 + max(len(str(plain(cell))) for cell in column) for column in columns)
     room = Console().width if sys.stdout.isatty() else _USUAL_WIDTH
     count = max(needed, sum(1 for end in accumulate(widths) if end <= room))
-    table = grid(header[:count], (row[:count] for row in rows), align)
+    table = grid([*map(lines, titles[:count])], (row[:count] for row in rows), align)
     if count < len(header):
         table.caption = f"{counted(len(header) - count, 'more column')} in --json"
         table.caption_justify = "right"
