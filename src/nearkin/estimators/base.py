@@ -54,7 +54,7 @@ class NeighborsBase(BaseEstimator):  # type: ignore[misc]
         """Whether these are the training columns, which they become on a `reset`."""
         if reset:
             self.n_features_in_ = count
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
             if names:
                 self.feature_names_in_ = np.array(names, object)
         return count == self.n_features_in_ and names == [*getattr(self, "feature_names_in_", ())]
