@@ -53,15 +53,17 @@ def measure(ruler: Ruler, panel: Pointer, query: Pointer, size: int) -> Lanes:
         return _cosine(panel, query, ruler.columns)
     if form == HAVERSINE:
         return _haversine(panel, query)
+    if form == EUCLIDEAN:
+        return _euclidean(ruler, panel, query, size)
+    if form == SQUARED:
+        return _squares(ruler, panel, query)
     sums = splat(0.0, LANES)
     for column in range(ruler.columns):
         gaps, weight = (
             abs(load(panel + column * LANES, LANES) - query[column]),
             ruler.weights[column],
         )
-        if form <= SQUARED:
-            sums += gaps * gaps * weight
-        elif form == MANHATTAN:
+        if form == MANHATTAN:
             sums += gaps * weight
         elif form == CHEBYSHEV:
             sums = maximum(sums, gaps)
@@ -71,9 +73,31 @@ def measure(ruler: Ruler, panel: Pointer, query: Pointer, size: int) -> Lanes:
             sums += where(real, gaps, 0.0) ** ruler.p * weight  # A power of 0 is quick.
     if form == MISMATCHES:
         return sums / ruler.divisor
-    if not (form == EUCLIDEAN or (form == MINKOWSKI and ruler.p > 1)):
-        return sums
-    keys = sqrt(sums) if form == EUCLIDEAN else sums ** (1 / ruler.p)
+    if form == MINKOWSKI and ruler.p > 1:
+        return _in_range(ruler, panel, query, real, sums, sums ** (1 / ruler.p))
+    return sums
+
+
+@inline
+def _squares(ruler: Ruler, panel: Pointer, query: Pointer) -> Lanes:
+    sums = splat(0.0, LANES)
+    for column in range(ruler.columns):
+        gaps = load(panel + column * LANES, LANES) - query[column]
+        sums += gaps * gaps * ruler.weights[column]
+    return sums
+
+
+@inline
+def _euclidean(ruler: Ruler, panel: Pointer, query: Pointer, size: int) -> Lanes:
+    sums = _squares(ruler, panel, query)
+    return _in_range(ruler, panel, query, count_up(0, LANES) < size, sums, sqrt(sums))
+
+
+@inline
+def _in_range(
+    ruler: Ruler, panel: Pointer, query: Pointer, real: Lanes, sums: Lanes, keys: Lanes
+) -> Lanes:
+    """The `keys` that are roots of `sums`, measured again where a sum has left the safe range."""
     out_of_range = ((sums < 1e-290) | (sums > 1e290)) & real
     if bits(out_of_range):
         return where(out_of_range, _rescaled(ruler, panel, query, out_of_range), keys)
@@ -126,8 +150,12 @@ def measure_all(
 ) -> None:
     """Fill `keys[query, i]` for each of `rows`."""
     for first in range(0, len(rows), LANES):
-        gather(pointers(points), pointers(rows) + first, len(rows) - first, pointers(panel))
+        size = len(rows) - first
+        gather(pointers(points), pointers(rows) + first, size, pointers(panel))
         for query in range(len(queries)):
             values = pointers(queries) + query * ruler.columns
-            found = measure(pointers(ruler), pointers(panel), values, len(rows) - first)
-            store_first(pointers(keys) + (query * len(rows) + first), found, len(rows) - first)
+            if ruler.form == EUCLIDEAN:  # Inlined, so that one query's sums overlap the next's.
+                found = _euclidean(pointers(ruler), pointers(panel), values, size)
+            else:
+                found = measure(pointers(ruler), pointers(panel), values, size)
+            store_first(pointers(keys) + (query * len(rows) + first), found, size)
