@@ -9,7 +9,7 @@ from bokeh.plotting import figure
 from matplotlib.colors import to_hex
 
 from nearkin.arrays import FloatArray
-from nearkin.explorer.steps import MOST_K, Curve
+from nearkin.explorer.steps import MOST_K, SHARP, Curve
 from nearkin.plots import palette
 from nearkin.plots.palette import BLUE, FAINT, GOLD, INK, MUTED
 from nearkin.plots.plane import Verdict
@@ -42,15 +42,22 @@ def hexes(colours: FloatArray) -> list[str]:
     return [to_hex(colour) for colour in colours]
 
 
+def _vote_lines(table: Rows) -> int:
+    return min(len(table.classes) or _LINES, _LINES)
+
+
+def _vote_height(table: Rows) -> int:
+    return 25 * _vote_lines(table) + 35
+
+
 class VoteChart:
     """A bar for each class, which is also the legend, or for each of the nearest rows' values."""
 
     def __init__(self, table: Rows) -> None:
-        lines = min(len(table.classes) or _LINES, _LINES)
-        self.plot = plot = blank_plot("vote", _WIDTH, 25 * lines + 35)
+        self.plot = plot = blank_plot("vote", _WIDTH, _vote_height(table))
         plot.axis.visible = False
         plot.x_range.update(start=-0.9, end=1.35)
-        plot.y_range.update(start=lines - 0.5, end=-1.8)
+        plot.y_range.update(start=_vote_lines(table) - 0.5, end=-1.8)
         self._span = table.span
         count = len(table.classes)
         self._colours = hexes(palette.class_colours(count) if count else palette.number_colours())
@@ -89,10 +96,9 @@ class CurveChart:
     """The cross-validated score of each k, with the current one starred."""
 
     def __init__(self, table: Rows) -> None:
-        self.plot = plot = blank_plot("curve", _WIDTH - 55, 195)
+        self.plot = plot = blank_plot("curve", _WIDTH - 55, SHARP - _vote_height(table) - 77)
         self._has_classes = bool(table.classes)
         plot.x_range.update(start=-2, end=min(MOST_K, len(table)) + 2)
-        plot.y_range = models.DataRange1d(range_padding=0.2, default_span=0.1)
         plot.xaxis.axis_label, plot.min_border_left, plot.min_border_top = "k", 55, 65
         plot.ygrid[0].update(visible=True, grid_line_color=FAINT)
         plot.yaxis.formatter = models.NumeralTickFormatter(
@@ -109,8 +115,15 @@ class CurveChart:
         if curve is not None:
             self._curve = curve
             self._scores.data = {"x": np.arange(1.0, len(curve.scores)), "y": curve.scores[1:]}
+            self._frame(curve.scores[np.isfinite(curve.scores)])
         scores, method = self._curve
         score = scores[k] if k < len(scores) else np.nan
         self._current.data = {"x": [k], "y": [score]} if np.isfinite(score) else {"x": [], "y": []}
         figure = score_name(score, self._has_classes) if np.isfinite(score) else "not scored"
         self._caption.text = f"{k_name(k)}: {figure}\nCross-validated by {method}"
+
+    def _frame(self, scores: FloatArray) -> None:
+        """Show at least a tenth of the scale, or one row's luck would look like a cliff."""
+        if len(scores):
+            room = max(0.1 * np.ptp(scores), (0.1 - np.ptp(scores)) / 2)
+            self.plot.y_range.update(start=scores.min() - room, end=min(scores.max() + room, 1.01))

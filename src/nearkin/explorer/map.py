@@ -18,6 +18,7 @@ from nearkin.plots.text import short
 from nearkin.tables.encoding import Column
 
 _MOST_SPOKES = 100
+_MOST_RIMMED = 500
 _DATE = (
     "return new Date(tick * 1000).toISOString().slice(0, ticks.at(-1) - ticks[0] > 4e5 ? 10 : 19)"
 )
@@ -52,12 +53,17 @@ class MapChart:
         plot.segment("x0", "y0", "x", "y", source=self._spokes, color=INK, alpha="alpha")
         size = float(np.clip(40 / len(table) ** 0.28, 5, 11))
         colours = transform("truth", strong)
-        rim = {"line_color": "white" if count else INK, "line_width": 0.7}
-        plot.scatter(source=self._dots, size=size, fill_color=colours, **rim)
+        # Rims take the browser longer than the dots do, but on a surface only they show.
+        rim = INK if not count else "white" if len(table) <= _MOST_RIMMED else None
+        plot.scatter(
+            source=self._dots, size=size, fill_color=colours, line_color=rim, line_width=0.7
+        )
         ring = {"fill_color": None, "line_color": INK, "line_alpha": "alpha", "line_width": 1.3}
         plot.scatter(source=self._spokes, size=size + 3, **ring)
         plot.line(source=self._line, color=ORANGE, line_width=2.5)
-        plot.scatter(source=self.star, marker="star", size=24, fill_color=GOLD, line_color=INK)
+        # The overlay is a canvas of its own, so the star moves without painting the map again.
+        star = {"marker": "star", "size": 24, "fill_color": GOLD, "line_color": INK}
+        plot.scatter(source=self.star, level="overlay", **star)
 
     def draw(self, rows: Rows, parts: dict[str, Any]) -> None:
         """Show whichever parts are given."""

@@ -1,6 +1,7 @@
 """The page: its controls and charts, wired to a session."""
 
 import json
+from collections.abc import Iterator
 from importlib.resources import files
 from time import perf_counter
 from typing import Any
@@ -15,6 +16,7 @@ from nearkin.explorer.controls import Controls
 from nearkin.explorer.map import MapChart
 from nearkin.explorer.session import Click, Session, Settings
 from nearkin.plots.palette import INK, MUTED
+from nearkin.plots.rows import Rows
 from nearkin.plots.text import short
 
 _FIRST_SECONDS = 0.3  # spent on refining before the page is shown
@@ -93,13 +95,19 @@ class Page:
         if "query" in parts:
             self._vote.draw(rows, parts["query"].verdict)
         if "dots" in parts:
-            shown = len(parts["dots"])
-            size = f"{len(rows):,} rows" + f" vote, {shown:,} are drawn" * (shown < len(rows))
-            notes = [size, *rows.notes]
-            if len(self._session.table.columns) > 2 and self._settings[:2] == self._first[:2]:
-                notes.append("These are the two columns with most mutual information")
-            self._notes.text = ". ".join(notes) + "."
+            self._n_dots = len(parts["dots"])
+        self._notes.text = ". ".join(self._remarks(rows)) + "."
         self._curve.draw(parts.get("curve"), min(self._settings.k, len(rows)))
+
+    def _remarks(self, rows: Rows) -> Iterator[str]:
+        yield f"{len(rows):,} rows" + f" vote, {self._n_dots:,} are drawn" * (
+            self._n_dots < len(rows)
+        )
+        yield from rows.notes
+        if len(self._session.table.columns) > 2 and self._settings[:2] == self._first[:2]:
+            yield "These are the two columns with most mutual information"
+        if self._settings.cells and not rows.has_cells:
+            yield "Voronoi cells take two columns of numbers or dates"
 
 
 def _text(text: str, colour: str, size: str, name: str | None = None) -> models.Div:

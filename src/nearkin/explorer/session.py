@@ -140,7 +140,7 @@ class Session:
             self.rows = rows.take(np.arange(len(rows)) != gone)
 
     def _cells(self, settings: Settings, window: Window) -> Cells | None:
-        if not settings.cells or len(self.rows.columns) == 1 or self.rows.has_categories:
+        if not settings.cells or not self.rows.has_cells:
             return None
         inside = np.flatnonzero(window.holds(self.rows.values))
         if len(self.rows) <= MOST_DOTS:

@@ -12,6 +12,8 @@ let hasChanged = false
 let lastChange = 0
 let timer
 
+const within = (range, value) => Math.min(Math.max(value, range.start), range.end)
+
 export default function ({controls, brush, plot, star, request, reply}, source) {
   function send() {
     clearTimeout(timer)
@@ -45,8 +47,9 @@ export default function ({controls, brush, plot, star, request, reply}, source) 
       press.hasMoved ||= Math.hypot(source.sx - press.sx, source.sy - press.sy) > REACH / 2
       if (!press.hasMoved) return // falls through
     case "pan":
-      state.query = [source.x, source.y]
-      if (star.tags[0]) star.data = {x: [source.x], y: [source.y]} // no need to wait for Python
+      state.query = [within(xs, source.x), within(ys, source.y)]
+      // The star need not wait for Python.
+      if (star.tags[0]) star.data = {x: [state.query[0]], y: [state.query[1]]}
       break
     case "pressup":
     case "doubletap":

@@ -47,6 +47,11 @@ class Rows:
         return any(column.kind == "category" for column in self.columns)
 
     @property
+    def has_cells(self) -> bool:
+        """Whether distances run along both axes, as Voronoi cells need."""
+        return len(self.columns) == 2 and not self.has_categories
+
+    @property
     def span(self) -> tuple[float, float]:
         """The ends of a colour scale for a numeric target. They differ, even if it is constant."""
         low, high = float(self.truth.min()), float(self.truth.max())
