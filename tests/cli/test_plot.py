@@ -47,6 +47,12 @@ def test_lists_make_a_grid(nearkin, shop, tmp_path, drawn):
     assert titles == ["k = 0 (all rows), p = ∞", "k = 3, p = ∞"]
 
 
+def test_two_rows_are_enough_for_regions(nearkin, tmp_path, drawn):
+    (tmp_path / "two.csv").write_text("a,b,kind\n0,0,x\n1,1,z\n")
+    assert nearkin("plot", "regions", tmp_path / "two.csv", "-o", tmp_path / "a.svg").status == 0
+    assert drawn[0].axes[0].get_title() == "k = 2, p = 2, standard scale"
+
+
 def test_tune_draws_the_scores_that_it_reports(nearkin, tmp_path, drawn):
     arguments = "example:wine", "--k", "1:6", "--p", "1", "--json", "--plot", tmp_path / "k.svg"
     results = nearkin("tune", *arguments).json["results"]
@@ -61,7 +67,8 @@ def test_tune_draws_the_scores_that_it_reports(nearkin, tmp_path, drawn):
         (["classes", "-o", "nowhere/a.png"], 1, "no folder"),
         (["classes", "--target", "price", "-o", "a.png"], 1, "--task classification"),
         (["voronoi", "--features", "size,region", "-o", "a.png"], 1, "numbers or dates"),
-        (["regions", "--k", "1:500", "-o", "a.png"], 1, "500 panels"),
+        (["regions", "--k", "1:40", "--p", "1:5", "-o", "a.png"], 1, "200 panels"),
+        (["regions", "--k", "41", "-o", "a.png"], 1, "--k 41 is more than the 40 training rows"),
         (["pie", "-o", "a.png"], 2, "pie"),
     ],
 )

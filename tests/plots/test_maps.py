@@ -117,6 +117,20 @@ def test_the_grid_holds_out_a_third_of_each_class(iris):
     assert "mutual information" in figure.get_suptitle()
 
 
+def test_a_grid_over_one_column_has_a_curve_for_each_k():
+    train, test = (X[:30, :1], NUMBERS[:30]), {"X_test": X[30:, :1], "y_test": NUMBERS[30:]}
+    figure = plots.decision_grid(*train, **test, n_neighbors=[1, 6], p=2, grid_resolution=9)
+    for ax, k in zip(figure.axes, [1, 6], strict=True):
+        xs, means = ax.lines[0].get_data()
+        np.testing.assert_allclose(means, predict(*train, xs[:, None], Rule(k)))
+
+
+def test_letters_that_no_font_has_get_one_warning_with_the_remedy(tmp_path):
+    with pytest.warns(UserWarning, match="No installed font") as caught:
+        plots.save(plots.classes(["a", "\U00018b00"]), tmp_path / "a.png")
+    assert len(caught) == 1
+
+
 def test_regression_curve_and_surface_are_the_naive_means():
     ax = plots.regression(X[:, 0], NUMBERS, n_neighbors=3, query=0.2, grid_resolution=40)
     xs, means = ax.lines[0].get_data()

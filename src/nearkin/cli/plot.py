@@ -8,7 +8,7 @@ from nearkin.cli import options, terminal
 from nearkin.cli.options import Seed, TableArgument
 from nearkin.errors import InputError
 from nearkin.tables.options import ReadOptions, Roles
-from nearkin.tables.wording import quoted
+from nearkin.tables.wording import counted, quoted
 
 if TYPE_CHECKING:
     from nearkin.auto.dataset import Labelled
@@ -33,8 +33,9 @@ def plot(
     roles: Roles,
     reading: ReadOptions,
     k: Annotated[
-        str, Option("--k", "-k", metavar="LIST", help="Several make a grid; 0 lets all rows vote.")
-    ] = "5",
+        str | None,
+        Option("--k", "-k", metavar="LIST", help="Several make a grid; 0 is all rows. Default: 5."),
+    ] = None,
     p: Annotated[str, Option("--p", metavar="LIST", help="Orders of the distance.")] = "2",
     scale: Annotated[str, Option(metavar="NAME", help=", ".join(options.SCALES))] = "standard",
     weights: Annotated[str, Option(metavar="NAME", help=", ".join(options.WEIGHTS))] = "uniform",
@@ -44,10 +45,10 @@ def plot(
     seed: Seed = 0,
 ) -> None:
     """Draw the classes, the columns' ranking, Voronoi cells or decision regions."""
-    ks, ps = options.parse_ks(k), options.parse_ps(p)
+    ks, ps = [] if k is None else options.parse_ks(k), options.parse_ps(p)
     scaling = options.only(options.parse_scales(scale), "--scale")
     weighting = options.only(options.parse_weights(weights), "--weights")
-    is_grid = len(ks) * len(ps) > 1
+    is_grid = max(len(ks), len(ps)) > 1
     if is_grid and not holdout:
         raise BadParameter("a grid compares test scores.", param_hint="--no-holdout")
     check_picture(output, table)
@@ -69,13 +70,25 @@ def plot(
             return plots.save(
                 plots.feature_ranking(data.features, data.target, task=data.task), output
             )
-        rows, rules = rows_of(data, roles), [rule_for(each, weighting) for each in ks]
+        rows = rows_of(data, roles)
         if kind == "voronoi":
             return plots.save(maps.draw_cells(rows, scaling), output)
-        rows = rows.holding_out_a_third(seed) if holdout else rows
+        if holdout and (is_grid or len(rows) > 2):
+            rows = rows.holding_out_a_third(seed)
+        rows = rows.best_two()
+        rules = [rule_for(each, weighting) for each in _checked_ks(ks, len(rows.train))]
         if is_grid:
             return plots.save(grid.draw_grid(rows, rules, ps, scaling), output)
         return plots.save(maps.draw_predictions(rows, rules[0], ps[0], scaling), output)
+
+
+def _checked_ks(ks: list[int], n_rows: int) -> list[int]:
+    """The values of k that were asked for, or else a default that the rows are enough for."""
+    if max(ks, default=0) > n_rows:
+        raise InputError(
+            f"--k {max(ks)} is more than the {counted(n_rows, 'training row')}. Lower --k."
+        )
+    return ks or [min(5, n_rows)]
 
 
 def check_picture(output: str, table: str) -> None:

@@ -39,7 +39,7 @@ class Page:
             *controls.lines,
             row(self._map.plot, column(self._vote.plot, self._curve.plot), spacing=12),
             self._notes,
-            margin=(12, 20),
+            styles={"background": "white", "color": INK, "padding": "12px 20px"},
         )
         # Two models that are never drawn carry the requests and their replies, as tags.
         self._request, self._reply = models.Spacer(name="request"), models.Spacer(name="reply")

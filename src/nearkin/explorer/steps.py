@@ -49,10 +49,7 @@ def paint(
     def predict(side: int, part: slice = slice(None)) -> Array:
         nonlocal speed
         (xs, ys), start = window.pixels(side, side), perf_counter()
-        if rank == 1:
-            answers = plane.predict(xs[part, None], p, rule)
-        else:
-            answers = plane.regions(xs, ys[part], p, [rule])[0]
+        answers = plane.regions(xs[part] if rank == 1 else xs, ys[part], p, [rule])[0]
         speed = max(speed, answers.size / (perf_counter() - start))
         return np.asarray(answers)
 

@@ -1,6 +1,7 @@
 """The look that all figures share, and saving them."""
 
 import os
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import cast
@@ -92,7 +93,8 @@ def save(drawn: Axes | Figure, path: str | os.PathLike[str]) -> None:
     """Write what a plot returned as PNG, SVG or PDF, whole or not at all, and close its figure."""
     figure, extension = figure_of(drawn), file_format(path)
     try:
-        with atomic_write(path) as file:
+        with atomic_write(path) as file, warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")  # `literal` has said what to do.
             figure.savefig(file, format=extension, dpi=150, bbox_inches="tight")
     finally:
         plt.close(figure)

@@ -52,6 +52,8 @@ def classes(y: Any, *, ax: Axes | None = None) -> Axes:
 
 def feature_ranking(X: Any, y: Any, *, task: str | None = None, ax: Axes | None = None) -> Axes:
     """Each column's mutual information with the target, as `nearkin.rank_columns` finds it."""
+    if len(as_target(y).drop_nulls()) < 3:
+        raise InputError("Ranking the columns takes at least 3 rows with a target. Add rows.")
     ranking = rank_columns(X, y, task)
     if not ranking:
         raise InputError("Every column is constant, an identifier or free text. Give others.")

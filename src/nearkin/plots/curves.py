@@ -152,7 +152,7 @@ def _mark_ks(ax: Axes, ks: list[int]) -> None:
     """Whole numbers. Over a wide range they are spaced by ratio, as small k differ the most."""
     if max(ks) > 100 * min(ks) > 0:
         ax.set_xscale("log")
-        ax.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+        ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         ax.minorticks_off()
     else:
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))

@@ -13,7 +13,7 @@ from nearkin.errors import InputError
 from nearkin.plots.canvas import panel
 from nearkin.plots.geometry import Window
 from nearkin.plots.layers import Map
-from nearkin.plots.maps import image_side, two_columns
+from nearkin.plots.maps import for_predictions, image_side
 from nearkin.plots.palette import INK, MUTED
 from nearkin.plots.plane import Plane, rule_for
 from nearkin.plots.reading import Features, read_rows
@@ -47,8 +47,8 @@ def decision_grid(
     """A panel for each p, down, and each k, across, with the best test score marked.
 
     Without `X_test`, a third of each class is held out, as `random_state` shuffles it. A numeric
-    target gives surfaces and R². The other parameters mean what they do for `decision_regions`,
-    except that `grid_resolution` is 300 by default.
+    target gives surfaces or curves, and R². The other parameters mean what they do for
+    `decision_regions`, except that `grid_resolution` is 300 by default.
     """
     rows = read_rows(X, y, X_test, y_test, features=features)
     if X_test is None:
@@ -65,7 +65,7 @@ def draw_grid(
             f"{len(rules)} values of k by {len(ps)} of p make {len(rules) * len(ps):,} panels. "
             f"Ask for 1 to {_MOST_PANELS}."
         )
-    rows = two_columns(rows)
+    rows = for_predictions(rows)
     if not rows.is_test.any():
         raise InputError("No test row has a target and both columns. Give other test rows.")
     plane, picture = Plane(rows.train, scale), Map(rows, rows.window())

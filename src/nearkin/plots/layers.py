@@ -25,6 +25,7 @@ from nearkin.plots.text import literal, number, short
 _MOST_DOTS = 20_000
 _MOST_AS_VECTORS = 5_000
 _MOST_SPOKES = 100
+_CURVE: dict[str, Any] = {"color": palette.ORANGE, "linewidth": 2}
 _MOST_NAMED = 2 * LEGEND_LINES - 4
 
 
@@ -37,6 +38,9 @@ class Map:
         self._dots = rows.take(rows.sample(_MOST_DOTS))
         if len(self._dots) < len(rows):
             self.notes.append(f"Dots show {len(self._dots):,} of the {len(rows):,} rows")
+        places = len(np.unique(self._dots.positions @ [1, 1j]))
+        if 2 * places < len(self._dots):
+            self.notes.append("Most dots lie on top of each other")
         self._shades = Colorizer(ListedColormap(palette.number_colours()), Normalize(*rows.span))
         self._legend = [short(name, LEGEND_LETTERS) for name in self.classes[:_MOST_NAMED]]
         self._names_classes = palette.MOST_TOLD_BY_COLOUR < len(self.classes) <= _MOST_NAMED
@@ -77,7 +81,10 @@ class Map:
         mark_units(axis, column, room)
 
     def regions(self, ax: Axes, answers: Array) -> None:
-        """An image of the prediction at each pixel."""
+        """An image of the prediction at each pixel, or a curve of it over one column."""
+        if answers.ndim == 1:
+            ax.plot(self.window.pixels(len(answers), 1)[0], answers, zorder=2.5, **_CURVE)
+            return
         style: dict[str, Any]
         if count := len(self.classes):
             if self._names_classes:
@@ -123,7 +130,7 @@ class Map:
                     c=self.colours(rows.truth),
                     marker=marker,
                     edgecolors=edge,
-                    linewidths=np.clip(area / 40, 0.15 * on_surface, 0.6),
+                    linewidths=np.clip(area / 40, 0.1 * on_surface, 0.6),
                     rasterized=len(rows) > _MOST_AS_VECTORS,
                     zorder=2,
                 )
@@ -162,6 +169,8 @@ class Map:
             entries.append((mark("", INK), f"and {len(self.classes) - _MOST_NAMED:,} more"))
         if self.rows.is_test.any():
             entries += [(mark("o", MUTED), "training row"), (mark("^", MUTED, INK), "test row")]
+        if len(self.rows.columns) == 1:
+            entries.append((Line2D([], [], **_CURVE), "prediction"))
         add_legend(home, entries + (more or []), self.rows.target if self.classes else "")
         if not self.classes and len(self.rows.columns) == 2:
             beside = home.axes if isinstance(home, Figure) else home

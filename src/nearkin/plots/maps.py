@@ -13,7 +13,7 @@ from nearkin.errors import InputError
 from nearkin.plots.canvas import Entries, entitle
 from nearkin.plots.geometry import Window
 from nearkin.plots.layers import Map, mark
-from nearkin.plots.palette import GOLD, INK, ORANGE
+from nearkin.plots.palette import GOLD, INK
 from nearkin.plots.plane import Plane, rule_for
 from nearkin.plots.reading import Features, read_query, read_rows
 from nearkin.plots.rows import Rows, levelled
@@ -199,8 +199,8 @@ def draw_predictions(
     ax: Axes | None = None,
 ) -> Axes:
     """Regions, a surface or a curve, whichever suits the rows."""
-    rows = rows.showing([0]) if len(rows.columns) == 1 and not rows.classes else two_columns(rows)
-    side = image_side(resolution, _RESOLUTION, rule.k is None and len(rows.columns) == 2, rows)
+    rows = for_predictions(rows)
+    side = image_side(resolution, _RESOLUTION, rule.k is None, rows)
     at, verdict = None if query is None else read_query(query, rows), None
     if estimator is None:
         plane, title = Plane(rows.train, scale), setting_name(rule, p, scale)
@@ -214,22 +214,24 @@ def draw_predictions(
         at = np.append(at, answer)
     picture = Map(rows, _window(rows, at, limits))
     xs, ys = picture.window.pixels(side, side)
-    more: Entries = []
-    if len(rows.columns) == 1:
-        curve, ax = predict(xs[:, None]), picture.panel(ax)
-        more.append((ax.plot(xs, curve, color=ORANGE, linewidth=2, zorder=2.5)[0], "prediction"))
-    elif estimator is None:
+    if estimator is None:
         answers = plane.regions(xs, ys, p, [rule])[0]
-        picture.regions(ax := picture.panel(ax), answers)
     else:
-        answers = predict(np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2))
-        picture.regions(ax := picture.panel(ax), answers.reshape(len(ys), len(xs)))
+        mesh = np.stack(np.meshgrid(*(xs, ys)[: len(rows.columns)]), axis=-1)
+        answers = predict(mesh.reshape(-1, len(rows.columns))).reshape(mesh.shape[:-1])
+    ax, more = picture.panel(ax), Entries()
+    picture.regions(ax, answers)
     if len(test := rows.test):
         title += f": test {score_name(_score(test, predict(test.values)), bool(rows.classes))}"
     if at is not None:
         picture.query(ax, at, verdict)
         more.append((_STAR, f"query: {picture.answer(answer)}"))
     return _finish(picture, ax, title, more, true_shapes=at is not None and scale is None)
+
+
+def for_predictions(rows: Rows) -> Rows:
+    """The rows in their best two columns. One is enough for a regression."""
+    return two_columns(rows) if rows.classes else rows.best_two()
 
 
 def two_columns(rows: Rows) -> Rows:
@@ -245,7 +247,7 @@ def two_columns(rows: Rows) -> Rows:
 def image_side(asked: int | None, usual: int, all_rows_vote: bool, rows: Rows) -> int:
     """The pixels along an image. Where each one measures every row, the default must be fewer."""
     if asked is None:
-        affordable = int((_MOST_PAIRS / np.sum(~rows.is_test)) ** 0.5)
+        affordable = int((_MOST_PAIRS / np.sum(~rows.is_test)) ** (1 / len(rows.columns)))
         return min(usual, max(affordable, 32)) if all_rows_vote else usual
     if not isinstance(asked, Integral) or not 2 <= asked <= _FINEST:
         raise InputError(f"grid_resolution must be from 2 to {_FINEST:,}, not {asked!r}.")

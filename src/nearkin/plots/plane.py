@@ -56,7 +56,12 @@ class Plane:
         return np.asarray(self._answers(self._place(values), p, [rule])[0])
 
     def regions(self, xs: FloatArray, ys: FloatArray, p: float, rules: Sequence[Rule]) -> Array:
-        """The prediction at each x and y under each rule: rules x ys x xs, from one search."""
+        """The prediction at each x and y under each rule: rules x ys x xs, from one search.
+
+        Over one column `ys` are ignored, and the result is rules x xs.
+        """
+        if len(self.rows.columns) == 1:
+            return self._answers(self._place(xs[:, None]), p, rules)
         (across, columns), (up, lines) = self._distinct(0, xs, p), self._distinct(1, ys, p)
         mesh = np.hstack([np.tile(across, (len(up), 1)), up.repeat(len(across), axis=0)])
         answers = self._answers(mesh, p, rules).reshape(-1, len(up), len(across))

@@ -87,7 +87,7 @@ class Rows:
     def holding_out_a_third(self, seed: int | None) -> Self:
         """With a third of each class, or of all rows in a regression, as test rows."""
         if len(self) < 3:
-            raise InputError("Holding out a third takes at least 3 rows. Give test rows instead.")
+            raise InputError("Holding out a third takes at least 3 rows. Add rows.")
         groups = self.truth if self.classes else np.zeros(len(self), np.int64)
         return replace(self, is_test=stratified_folds(groups, 3, np.random.default_rng(seed)) == 0)
 

@@ -1,9 +1,10 @@
 """Users' text in a picture: never markup, never too long, and in a font that has its letters."""
 
+import warnings
 from functools import cache
 from typing import Any
 
-from matplotlib import font_manager, rcParams
+from matplotlib import font_manager, get_cachedir, rcParams
 
 from nearkin.voting import Rule
 
@@ -17,10 +18,14 @@ def short(text: object, most: int = 40) -> str:
 
 def literal(*texts: str) -> dict[str, Any]:
     """Matplotlib's text properties that show these texts as they are."""
-    fallbacks = dict.fromkeys(
-        _family_with(letter) for letter in sorted({*"".join(texts)}) if not letter.isascii()
-    )
-    families = [*rcParams["font.family"], *filter(None, fallbacks)]
+    fonts = {letter: _family_with(letter) for letter in "".join(texts) if not letter.isascii()}
+    if lacking := "".join(letter for letter, font in fonts.items() if font is None):
+        warnings.warn(
+            f"No installed font has the letters {short(lacking, 12)}. Install one, such as Noto, "
+            f"and delete the font list in {get_cachedir()}.",
+            stacklevel=1,
+        )
+    families = [*rcParams["font.family"], *dict.fromkeys(filter(None, fonts.values()))]
     return {"parse_math": False, "usetex": False, "fontfamily": families}
 
 
