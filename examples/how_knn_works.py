@@ -60,9 +60,9 @@ for k, ax in zip([1, 5], side_by_side(2), strict=True):
     print(f"k = {k}: a flower at (3.8, 1.7) is called {model.predict([[3.8, 1.7]])[0]}")
 
 # %% [markdown]
-# In a notebook, the next cell is live: slide k from 1 upward and watch the island sink. Click to
-# plant more mistakes, and see how large k must be to outvote two, or three. From a terminal, the
-# same page is `nearkin explore example:iris`.
+# In a notebook, the next cell is live. Slide k down to 1 and up again, and watch the patch come and
+# go. Set "A click adds" to setosa, plant more mistakes beside the first, and see how large k must
+# be to outvote two, or three. From a terminal, `nearkin explore example:iris` opens such a page.
 
 # %%
 nearkin.explore(noisy_X, noisy_y)
@@ -71,12 +71,15 @@ nearkin.explore(noisy_X, noisy_y)
 # ## Classes that touch
 #
 # Setosas are easy. Here is a small set in which no straight line will do: Paweł Skórzewski's
-# `classification.tsv` if you have it, and otherwise two interlocking arcs.
+# `classification.tsv` if you have it, and otherwise two interlocking arcs. With k = 1 every row
+# lies in its own colour. As k grows, single rows stop shaping the boundary, and some end up on its
+# wrong side.
 
 # %%
 path = Path(os.environ.get("NEARKIN_DATA", "."), "lessons", "classification.tsv")
 if path.exists():
     table = nearkin.read_table(path)
+    table.columns = ["class", "x", "y"]
     small_X, small_y = table[:, 1:], table[:, 0]
 else:
     small_X, small_y = make_moons(20, noise=0.2, random_state=0)
@@ -101,10 +104,11 @@ for k, ax in zip([1, 7, 40], side_by_side(3), strict=True):
 # ## Choosing k
 #
 # The training rows cannot choose k, as each one is its own nearest neighbour and k = 1 looks
-# perfect. So set some rows aside as a *validation set*, and score each k on those.
+# perfect. So set some rows aside as a *validation set*, and score each k on those (the plot
+# calls them "test").
 #
 # Too small a k follows the noise: the training score is far above the validation score. Too large
-# a k blurs the shape, and both fall. When all rows vote, the commonest class always wins.
+# a k blurs the shape, and both fall. When all rows vote alike, the commonest class always wins.
 
 # %%
 arcs, side = make_moons(600, noise=0.4, random_state=0)
@@ -122,9 +126,10 @@ print("Chosen on the validation set:", search.best_params_)
 #
 # The *Minkowski distance* of order p raises each column's difference to the power p, adds them up
 # and takes the p-th root. p = 2 is the *Euclidean* distance, a straight line; p = 1 walks along
-# the streets of a grid. As p grows, only the largest difference counts. As p shrinks toward 0,
-# the sum comes to count the columns that differ at all. That count is the *Hamming distance*,
-# which suits categories, and it is what p = 0 means here.
+# the streets of a grid. As p grows, only the largest difference counts. As p shrinks toward 0, each
+# difference but 0 comes to add 1, so the sum counts the columns that differ at all. (Its root grows
+# without bound, but a root changes no row's rank.) That count is the *Hamming distance*, which
+# suits categories, and it is what p = 0 means here.
 
 # %%
 for p in 0, 0.5, 1, 2, 8, np.inf:

@@ -51,6 +51,8 @@ for number, (_, test) in enumerate(StratifiedFolds(3).split(X, y), 1):
 # k = 0 lets every patient vote, with the weight exp(-distance). The training accuracy at k = 1 is
 # perfect and means nothing, since each patient finds themselves. The test accuracy falls as k
 # grows: a fold trains on only 20 hypothyroid patients, so a wide vote fills up with normal ones.
+# k = 0 escapes that here: the distances are so large that all but the nearest weigh next to
+# nothing.
 
 # %%
 ax = plots.k_curve(X, y, n_neighbors=range(21), cv=3, per_fold=True)

@@ -5,7 +5,6 @@ import sys
 from pathlib import Path
 
 import matplotlib.pyplot as plt
-import numpy as np
 from PIL import Image
 
 import nearkin
@@ -20,18 +19,26 @@ def grid() -> bytes:
     plt.switch_backend("agg")
     wine = nearkin.read_table("example:wine")
     figure = nearkin.plots.decision_grid(
-        wine[:, :-1], wine[:, -1], p=[1, 2, np.inf], scale="standard", grid_resolution=400
+        wine[:, :-1],
+        wine[:, -1],
+        n_neighbors=[1, 5, 25],
+        p=[1, 2],
+        features=["alcohol", "flavanoids"],
+        scale="standard",
+        grid_resolution=500,
     )
-    figure.savefig(png := io.BytesIO(), dpi=110)
+    figure.savefig(png := io.BytesIO(), dpi=140)
     return png.getvalue()
 
 
 def explorer() -> bytes:
-    with browser.explorer("example:iris") as address, browser.visit(address) as visitor:
-        visitor.page.get_by_role("checkbox").click()
-        visitor.drag((4, 1.3), (3.75, 1.95))
-        visitor.slide("k", 4)
-        visitor.page.evaluate("document.activeElement.blur()")
+    with browser.explorer("example:wine") as address, browser.visit(address) as visitor:
+        visitor.choose("Across", "alcohol")
+        visitor.choose("Up", "flavanoids")
+        visitor.slide("k", 10)
+        visitor.slide("p", -2)
+        visitor.drag((13, 3), (13.3, 1.9))
+        visitor.page.mouse.click(900, 20)  # takes the focus ring off the map
         return visitor.page.screenshot(clip={"x": 0, "y": 0, "width": 1030, "height": 825})
 
 

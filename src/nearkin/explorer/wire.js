@@ -18,6 +18,8 @@ export default function ({controls, brush, plot, star, request, reply}, source) 
   function send() {
     clearTimeout(timer)
     if (isWaiting) return
+    // In a notebook, Panel would hold each request back for 50 ms in case another follows.
+    plot.document.roots().find((root) => root.debounce)?.setv({debounce: 0}, {sync: false})
     const values = Object.entries(controls).map(([name, each]) => [name, each.value ?? each.active])
     const settings = hasChanged ? {...Object.fromEntries(values), ...state} : null
     request.tags = [JSON.stringify({serial: ++serial, settings, clicks})]
