@@ -68,3 +68,8 @@ def test_tune_drops_what_a_fold_cannot_hold(nearkin, shop):
     assert {r["weights"] for r in run.json["results"] if r["k"] == 0} == {"softmax"}
     assert "k = 41" in run.err
     assert "leave-one-out" in nearkin("tune", shop, "--k", "0:3", "--cv", "loo").out
+
+
+def test_a_model_does_not_replace_a_table(nearkin, shop, file):
+    other = file("old")
+    assert (nearkin("fit", shop, "-o", other).status, other.read_text()) == (2, "old")

@@ -63,6 +63,14 @@ def test_codes_match_without_their_zeros_and_new_ones_are_named(nearkin, file, t
     assert 'row 3 (line 4), column "zip": not seen in training: "99"' in run.err
 
 
+def test_a_category_is_known_in_another_spelling_or_code_page(nearkin, file, tmp_path):
+    table = file("city,member,y\n" + "Genève,yes,a\nRoma,no,b\nRoma,yes,a\nGenève,no,b\n" * 4)
+    nearkin("fit", table, "-o", tmp_path / "m")
+    table.write_bytes("city,member\nGenève,Y\n".encode("cp1252"))
+    why = nearkin("explain", tmp_path / "m", table, "--encoding", "cp1250", "--json").json
+    assert why["query"] == {"city": "Genève", "member": "yes"}
+
+
 def test_batches_change_nothing(nearkin, prices, file, monkeypatch):
     rows = [f"{n % 9},5;EU" for n in range(300)] + ["1,234;NA"] * 300
     table = file("\n".join(["size;region", *rows]))
@@ -102,6 +110,7 @@ def test_a_single_column_is_not_split(nearkin, file, tmp_path):
     [
         ("size,colour\n1,red\n", 'lacks 1 needed column: "region"'),
         ("size,region\n1,EU\nbig,EU\n", 'row 2 (line 3), column "size": expected a number'),
+        ("size,region,size\n1,EU,2\n", 'two columns called "size"'),
         ("1,2,3,4\n", "4 columns and no names"),
     ],
 )

@@ -51,3 +51,9 @@ def test_what_a_format_cannot_hold_is_refused(tmp_path, name, frame, message):
     with pytest.raises(InputError, match=message):
         write_table([frame], tmp_path / name)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_table_of_many_columns_is_written_whole(tmp_path):
+    wide = pl.DataFrame({f"c{n}": [n, -n] for n in range(1500)})
+    write_table([wide], tmp_path / "wide.csv")
+    assert pl.read_csv(tmp_path / "wide.csv").equals(wide)

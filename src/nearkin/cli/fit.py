@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from rich.console import RenderableType
 from rich.text import Text
-from typer import Option
+from typer import BadParameter, Option
 
 from nearkin.cli import options, terminal
 from nearkin.cli.options import Json, Scoring, Seed, TableArgument, only
@@ -25,6 +25,7 @@ nearkin fit houses.csv --target price --drop agent,url --best 5
 """
 
 _MOST_LINES = 20
+_TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".xls", ".parquet", ".arff")
 _SETTINGS = "Settings (chosen for you unless given)"
 
 
@@ -62,6 +63,9 @@ def fit(
     fixed = _fixed_settings(k, p, weights, scale)
     if output is not None:
         check_output(output, [table])
+        if output.lower().endswith(_TABLE_ENDINGS):
+            reason = "fit saves a model, as FILE.nearkin; nearkin predict writes tables."
+            raise BadParameter(reason, param_hint="-o")
     from nearkin.auto import Options, fit_model
     from nearkin.auto.dataset import read_labelled
 
@@ -192,7 +196,7 @@ def _score(model: "TableModel") -> RenderableType:
     ]
     if model.classes is None:
         errors = abs(model.held_out.predictions[:, 0] - model.answers[model.held_out.rows])
-        lines.append(("Error", plain(f"{figure(errors.mean())} on average, on those rows")))
+        lines.append(("Off by", plain(f"{figure(errors.mean())} on average")))
     if score.low <= score.baseline:
         lines.append(("", plain("The model is not clearly better than the baseline.", "yellow")))
     return facts(lines)

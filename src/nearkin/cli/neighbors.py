@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from nearkin.cli import options, terminal
 from nearkin.cli.options import Json, Output, TableArgument, only
-from nearkin.cli.results import check_table_output, emit
+from nearkin.cli.results import check_table_output, emit, emit_json
 from nearkin.errors import InputError
 from nearkin.tables.options import ReadOptions, Roles
 from nearkin.tables.wording import counted, quoted
@@ -72,7 +72,7 @@ def neighbors(
     with terminal.working("Searching"):
         found = _with_names(lookup.nearest(asked, count, order, scaling), data, own_ids)
     if as_json:
-        terminal.show_json({"neighbors": found.to_dicts()})
+        emit_json("neighbors", found)
     if output is not None or not as_json:
         emit([found], output)
 

@@ -3,7 +3,7 @@
 import io
 import sys
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from nearkin.tables.atomic import check_output
 from nearkin.tables.wording import printable
@@ -27,11 +27,20 @@ def emit(frames: Iterable["pl.DataFrame"], output: str | None) -> None:
 
     if output is not None and output != "-":
         write_table(frames, output)
-    elif sys.stdout.isatty():
-        write_csv(frames, _Terminal())
     else:
-        write_csv(frames, sys.stdout.buffer)
-        sys.stdout.buffer.flush()
+        write_csv(frames, _standard_output())
+        sys.stdout.flush()
+
+
+def emit_json(key: str, rows: "pl.DataFrame") -> None:
+    """Print an object with a list of rows, one a line. They may be too many for `json`."""
+    lines = rows.write_ndjson().strip().replace("\n", ",\n")
+    _standard_output().write(f'{{"{key}": [\n{lines}\n]}}\n'.encode())
+    sys.stdout.flush()
+
+
+def _standard_output() -> IO[bytes]:
+    return _Terminal() if sys.stdout.isatty() else sys.stdout.buffer
 
 
 class _Terminal(io.BytesIO):

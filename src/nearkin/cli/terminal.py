@@ -7,7 +7,7 @@ import sys
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import accumulate, zip_longest
+from itertools import accumulate, takewhile, zip_longest
 
 from rich import box
 from rich.console import Console, RenderableType
@@ -75,7 +75,7 @@ def fitted_grid(
     columns = zip_longest([max(title, key=len) for title in titles], *rows)
     widths = (2 + max(len(str(plain(cell))) for cell in column) for column in columns)
     room = Console().width if sys.stdout.isatty() else _USUAL_WIDTH
-    count = max(needed, sum(1 for end in accumulate(widths) if end <= room))
+    count = max(needed, len([*takewhile(lambda end: end <= room, accumulate(widths))]))
     table = grid([*map(lines, titles[:count])], (row[:count] for row in rows), align)
     if count < len(header):
         table.caption = f"{counted(len(header) - count, 'more column')} in --json"

@@ -7,7 +7,8 @@ import polars as pl
 from nearkin.tables.gaps import gaps_among
 
 # In any letter case these mean the same. Other short codes may not: "a" and "A", "Aa" and "AA".
-_PLAIN_INITIALS = ("m", "f", "y", "n", "t", "no")
+_PLAIN_INITIALS = ("m", "f", "y", "n", "t")
+_INITIALS = {"yes": "y", "true": "y", "no": "n", "false": "n", "male": "m", "female": "f"}
 
 
 def read_categories(
@@ -33,14 +34,14 @@ def _key(case: str | None) -> pl.Expr:
     key = key.str.replace(r"^\+?(-?\d+)(?:\.0+)?$", "$1")
     # A full stop at the end, or the apostrophe that keeps a spreadsheet from running the cell.
     key = key.str.replace(r"([^.])\.$", "$1").str.replace("^'([-+=@])", "$1")
-    return key if case == "keep" else key.str.to_lowercase()
+    return key if case == "keep" else key.str.to_lowercase().replace(_INITIALS)
 
 
 def _among_themselves(words: pl.DataFrame, case: str | None) -> pl.DataFrame:
     count, key = pl.col("count"), pl.col("key")
     alike = words.filter(key.is_duplicated())
     if case is None and alike.height:
-        is_code = key.str.len_chars() <= 2
+        is_code = pl.col("word").str.len_chars() <= 2
         is_common = (count > 1) & (count >= count.max().over("key") / 5)
         # One pair of well-used codes shows that case matters throughout the column.
         has_pair = alike.select((is_code & (is_common.sum().over("key") > 1)).any()).item()
@@ -54,6 +55,8 @@ def _among_themselves(words: pl.DataFrame, case: str | None) -> pl.DataFrame:
 def _onto(words: pl.DataFrame, known: Collection[str], case: str | None) -> pl.DataFrame:
     levels = pl.DataFrame({"word": list(known)}, schema={"word": pl.String})
     key = _key(case).str.replace(r"^0+(\d+)$", "$1")  # A spreadsheet saves 007 as 7.
+    # Accented letters differ from one code page to the next, and a short file hardly shows its own.
+    key = key.str.replace_all(r"[\p{Latin}--\p{ASCII}]", "\0")
     keyed = levels.select(usual="word", key=key).unique("key", keep="none")
     strangers = words.join(levels, on="word", how="anti").with_columns(key=key)
     return strangers.join(keyed, on="key").select("word", "usual")

@@ -12,7 +12,7 @@ from nearkin.tables.names import distinct, fold, numbered
 from nearkin.tables.options import Notify
 from nearkin.tables.records import JOINT
 from nearkin.tables.table import Table
-from nearkin.tables.wording import counted, quoted
+from nearkin.tables.wording import counted, listed, quoted
 
 _HEAD_ROWS = 200
 _HEAD_CELLS = 20_000
@@ -31,6 +31,7 @@ class Layout:
         self.tabbed = separator == "\t"
         self.names: list[str] = []
         self.header: list[str] | None = None
+        self.repeats: dict[str, str] = {}
         self.rows = 0
 
     def tables(
@@ -85,6 +86,13 @@ class Layout:
         while len(names) > width and not names[-1]:
             names.pop()
         self.names = distinct(n or d for n, d in zip(names, numbered(len(names)), strict=True))
+        pairs = zip(names, self.names, strict=True)
+        self.repeats = {name: own for name, own in pairs if name and name != own.strip()}
+        if self.repeats:
+            self.notify(
+                f"{self.name} repeats the column name {listed(self.repeats)}: "
+                f"the later is called {listed(self.repeats.values())}."
+            )
         self._report_skipped(
             records[: top.data].filter(pl.int_range(pl.len()).ne_missing(top.header))
         )
@@ -110,6 +118,7 @@ class Layout:
             self.rows,
             has_header=self.header is not None,
             separator=self.separator,
+            repeats=self.repeats,
         )
         self.rows += records.height
         return table

@@ -16,7 +16,7 @@ from nearkin.tables.names import distinct, fold, numbered
 from nearkin.tables.options import Kind, Notify, ReadOptions
 from nearkin.tables.sources import Source, blank_columns, opened
 from nearkin.tables.table import Table
-from nearkin.tables.wording import counted, listed
+from nearkin.tables.wording import counted, listed, quoted
 
 
 @dataclass(frozen=True)
@@ -95,13 +95,26 @@ def _match(table: Table, expected: Expected) -> tuple[dict[str, str], dict[str, 
     if not found and list(expected.layout) == numbered(len(expected.layout)):
         own = {name: own for own, name in _by_position(table, expected).items()}
         return {}, {name: own[name] for name in expected.kinds}
+    trained = set(map(fold, expected.layout))
+    for name in found.values():
+        if name in table.repeats and fold(table.repeats[name]) not in trained:
+            raise InputError(f"{table.name} has two columns called {quoted(name)}. Rename one.")
     if lacking := [name for name in expected.kinds if name not in found]:
-        remedy = "Add what is lacking, with empty cells if the values are unknown"
+        spare = [name for name in names if name not in found.values()]
         raise InputError(
             f"{table.name} lacks {counted(len(lacking), 'needed column')}: {listed(lacking)}.\n"
-            f"It has {listed(names)}. {remedy if found else 'If that is a row, give --no-header'}."
+            + _remedy(lacking == [expected.target], bool(found), spare)
         )
     return {}, found
+
+
+def _remedy(lacks_target: bool, has_some: bool, spare: list[str]) -> str:
+    if lacks_target:
+        return "Add the true answers under that name, or use nearkin predict."
+    if not has_some:
+        return f"It has {listed(spare)}. If that is a row, give --no-header."
+    renaming = f", or rename one of {listed(spare)}" if spare else ""
+    return f"Add what is lacking, with empty cells if the values are unknown{renaming}."
 
 
 def _by_position(table: Table, expected: Expected) -> dict[str, str]:

@@ -27,6 +27,8 @@ class Table:
     decimal: str | None = None
     """The decimal mark, where the format fixes it."""
     separator: str | None = None
+    repeats: Mapping[str, str] = field(default_factory=dict)
+    """For a name that the header has twice, what the second column is called here."""
 
     def slice(self, start: int, length: int) -> "Table":
         """Some of the rows."""

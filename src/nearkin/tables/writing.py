@@ -55,7 +55,7 @@ def write_csv(frames: Iterable[pl.DataFrame], file: IO[bytes], separator: str = 
 
     def write(frame: pl.DataFrame, is_first: bool) -> None:
         names = distinct(_defused(pl.Series(frame.columns)))
-        columns = (_for_csv(column).alias(name) for column, name in zip(frame, names, strict=True))
+        columns = [_for_csv(column).alias(name) for column, name in zip(frame, names, strict=True)]
         text = pl.DataFrame(columns).write_csv(include_header=is_first, separator=separator)
         file.write(text.encode())
 
