@@ -20,6 +20,9 @@ from nearkin.model.table_model import TableModel
 SPREAD_FLOOR = 0.25
 # Surroundings only order the classes that the vote leaves level.
 _SURROUNDINGS_SAY = 1e-3
+# A few votes take few values. Taking or leaving all rows of one value would overshoot the
+# coverage, so the distance to the nearest row orders them.
+_DISTANCE_SAY = 1e-6
 
 
 class Assessment(NamedTuple):
@@ -50,15 +53,19 @@ def plausible_classes(model: TableModel, X: Any, coverage: float = 0.9) -> BoolA
     """Rows x classes: sets that hold the true class at least `coverage` of the time."""
     _check_coverage(coverage)
     held_out = model.held_out
-    doubts = _doubts(held_out.predictions, held_out.surroundings)
+    doubts = _doubts(model, held_out.predictions, held_out.surroundings, held_out.distances)
     bound = _bound(model, doubts[np.arange(len(doubts)), model.answers[held_out.rows]], coverage)
     found = model.consult(model.read(X), surveys=True)
-    return _doubts(found.values, found.surroundings) <= bound + 1e-12  # Rounding splits no tie.
+    doubts = _doubts(model, found.values, found.surroundings, found.distances)
+    return doubts <= bound + 1e-12  # Rounding splits no tie.
 
 
-def _doubts(probabilities: FloatArray, surroundings: FloatArray) -> FloatArray:
+def _doubts(
+    model: TableModel, probabilities: FloatArray, surroundings: FloatArray, distances: FloatArray
+) -> FloatArray:
     """How unlikely each class is. The predicted one is beyond doubt, so no set is empty."""
     doubts = 1 - probabilities - _SURROUNDINGS_SAY * surroundings
+    doubts += _DISTANCE_SAY * remoteness(model, distances).clip(max=1)[:, None]
     doubts[np.arange(len(doubts)), probabilities.argmax(axis=1)] = -1
     return doubts
 
