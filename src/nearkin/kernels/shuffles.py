@@ -52,15 +52,11 @@ def compress(x: Any, mask: Any) -> Any:
 
 
 @operation
-def descending(x: Any) -> Any:
-    """Eight integers from largest to smallest, by a bitonic network."""
+def upper_halves(x: Any) -> Any:
+    """The upper 32 bits of each float64, as int32. Numbers from 0 up keep their order."""
 
-    def emit(b: Any, _: Any, x: Any) -> Any:
-        values, lanes = x[0], range(LANES)
-        for flip in 1, 3, 1, 7, 2, 1:
-            partners = shuffle(b, values, values, [lane ^ flip for lane in lanes])
-            larger, smaller = (llvm(name)(b, values, partners) for name in ("smax", "smin"))
-            values = shuffle(b, larger, smaller, [i + LANES * (i > i ^ flip) for i in lanes])
-        return [values]
+    def emit(b: Any, _: Any, vectors: Any) -> Any:
+        words = (b.bitcast(vector, ir.VectorType(I32, 2 * x.width)) for vector in vectors)
+        return [shuffle(b, own, own, range(1, 2 * x.width, 2)) for own in words]
 
-    return x(x), emit
+    return x.of(types.int32)(x), emit

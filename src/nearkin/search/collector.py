@@ -1,5 +1,6 @@
 """What the tree and the scan share: pools for their results, enlarged when ties overflow them."""
 
+import ctypes
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
@@ -21,11 +22,17 @@ _FIRST_GUESS = 128  # of how many rows lie within a radius
 _CACHE_LINE = 64
 
 
-def aligned_zeros(size: int, dtype: DTypeLike = np.float64) -> Array:
+def aligned_empty(size: int, dtype: DTypeLike = np.float64) -> Array:
     """An array that starts on a cache line, so that no vector straddles two."""
-    spare = np.zeros(size + _CACHE_LINE, dtype)
-    first = -spare.ctypes.data % _CACHE_LINE // spare.itemsize
+    spare = np.empty(size + _CACHE_LINE, dtype)
+    first = -ctypes.addressof(ctypes.c_char.from_buffer(spare)) % _CACHE_LINE // spare.itemsize
     return spare[first : first + size]
+
+
+def aligned_zeros(size: int, dtype: DTypeLike = np.float64) -> Array:
+    zeros = aligned_empty(size, dtype)
+    zeros.fill(0)
+    return zeros
 
 
 def new_pool(pairs: int) -> Pool:
@@ -36,6 +43,7 @@ class Collector(ABC):
     """A finder that rules rows out by a gauge, and has the rest measured and collected."""
 
     most_queries: int  # in a batch
+    nearby_queries: int  # It gains if each run of this many lies close together.
 
     def __init__(self, ruler: Ruler, gauge: Gauge, matrix: Matrix, has_copies: bool) -> None:
         self.ruler, self.gauge, self.matrix, self._has_copies = ruler, gauge, matrix, has_copies

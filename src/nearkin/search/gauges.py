@@ -28,12 +28,11 @@ def gauge_for(ruler: exact.Ruler, magnitude: float) -> Gauge | None:
 
     with np.errstate(over="ignore", under="ignore"):
         roots = weights ** (1 / p)
-    widest = float(roots.max())
-    if not 1e-280 < (magnitude or 1.0) * widest < 1e300 or roots.min() < 1e-280:
+    size = (magnitude or 1.0) * float(roots.max())
+    if not 1e-280 < size < 1e300 or roots.min() < 1e-280:
         return None
-    unit = 1 / (
-        (magnitude or 1.0) * widest
-    )  # Gaps become at most 2, so their powers stay in range.
+    # Gaps become at most 2, so that their powers stay in range. Squares mostly do as they are.
+    unit = 1.0 if p == 2 and 1e-4 < size < 1e20 else 1 / size
     floor = columns * 1e-290 ** min(p, 1)  # what underflow can hide
     order, gain, exponent, slack = p, unit, p, ROUNDING
     if form == exact.SQUARED:

@@ -276,10 +276,11 @@ class Index:
 
     def _visiting_order(self, queries: Rows, threads: int | None) -> IntArray:
         """Queries that lie together need the same rows, which are then in the cache."""
-        if not isinstance(self._finder, Collector) or min(len(queries), self.n_rows) <= 1024:
-            return np.arange(queries.shape[0])
-        order = np.arange(len(queries), dtype=np.int32)
-        partition(as_matrix(queries), self._finder.gauge.stretch, order, 256, threads)
+        finder, size = self._finder, queries.shape[0]
+        if not isinstance(finder, Collector) or min(size, self.n_rows) <= 4 * finder.nearby_queries:
+            return np.arange(size)
+        order = np.arange(size, dtype=np.int32)
+        partition(as_matrix(queries), finder.gauge.stretch, order, finder.nearby_queries, threads)
         return order.astype(np.int64)
 
     def _counted(self, found: Found, leave_out: bool, k: int, tie_factor: float) -> Neighbourhoods:

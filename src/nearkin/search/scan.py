@@ -29,7 +29,7 @@ _CELLS_A_JOB = 1 << 17  # Less is not worth another thread.
 class ScanFinder(Collector):
     """Keeps `points` as they are, beside the codes of those named by `order`."""
 
-    most_queries = 512
+    most_queries, nearby_queries = 512, 256
 
     def __init__(
         self, points: Array, order: Array, ruler: Ruler, gauge: Gauge, threads: int | None

@@ -9,16 +9,21 @@ from nearkin.kernels.search.collect import Judge, Results
 from nearkin.kernels.search.estimates import Gauge
 from nearkin.kernels.search.exact import Ruler
 from nearkin.kernels.search.matrix import as_matrix
-from nearkin.kernels.search.tree import LEAF, LEAF_ROWS, STRIDE, Tree, Walk, fill_nodes, search_tree
-from nearkin.search.collector import Collector, aligned_zeros, new_pool
+from nearkin.kernels.search.packets import PACKET, Ladders, Log
+from nearkin.kernels.search.tree import LEAF, LEAF_ROWS, STRIDE, Tree, fill_nodes
+from nearkin.kernels.search.walk import FEW_TAKERS, Walk, search_tree
+from nearkin.search.collector import Collector, aligned_empty, aligned_zeros
 from nearkin.search.partition import nodes_a_job, partition
 from nearkin.search.threads import run_batches
+
+_RUNGS = 24  # on a ladder, at most. More give a tighter limit, at more cost for each row.
+_LONGEST_LOG = 1 << 15
 
 
 class TreeFinder(Collector):
     """Holds its own float64 copy of the points named by `order`, and keeps `order`."""
 
-    most_queries = 6144
+    most_queries, nearby_queries = 6144, 16
 
     def __init__(
         self, points: Array, order: Array, ruler: Ruler, gauge: Gauge, threads: int | None
@@ -32,7 +37,8 @@ class TreeFinder(Collector):
         values[:, len(order) :] = 0
         boxes = aligned_zeros(len(edges) * columns * BOX)
         self._tree = Tree(edges.astype(np.int32), children, boxes, order, values, values.shape[1])
-        self._depth, self._height = len(levels), len(points)
+        self._height = len(points)
+        self._is_plain = gauge.order == 2 and bool((gauge.stretch == 1).all())
         super().__init__(ruler, gauge, as_matrix(values.T), has_copies=len(order) < len(points))
 
         first = len(edges)
@@ -52,11 +58,21 @@ class TreeFinder(Collector):
         return table
 
     def _search(self, judge: Judge, results: Results) -> None:
-        longest = results.capacity
+        k = results.k if results.k < len(self._tree.order) else 0
+        ladders = -(-k // _RUNGS)
+        rungs, size = -(-k // max(ladders, 1)), len(judge.queries)
+        full = min((128 + 4 * k) * min(size, PACKET), _LONGEST_LOG)
+        entries, top = full + FEW_TAKERS * LEAF_ROWS + PACKET, 1 + LEAF_ROWS + ladders * rungs
+        grades = aligned_empty(PACKET * (top + entries), np.int32).reshape(-1, PACKET)
+        estimates = aligned_zeros(PACKET * (1 + self.gauge.columns))
         walk = Walk(
-            shortlist=new_pool(longest + LEAF_ROWS),
-            shortlist_limit=longest,
-            rows=np.empty(longest + LEAF_ROWS + LANES, np.int32),
-            stack=np.empty(LANES * self._depth, np.int64),
+            is_plain=self._is_plain,
+            queries=estimates[PACKET:],
+            reach=estimates,
+            limits=grades,
+            waiting=np.empty(self._tree.children.size, np.int64),
+            leaf=grades[1:],
+            ladders=Ladders(grades[1 + LEAF_ROWS :], ladders, rungs),
+            log=Log(grades[top:], *np.empty((4, entries), np.int32), full),
         )
-        search_tree(self._tree, self.gauge, judge, results, walk, len(judge.queries))
+        search_tree(self._tree, self.gauge, judge, results, walk, size)

@@ -50,6 +50,11 @@ def box_estimates(gauge: Gauge, boxes: Pointer, query: Pointer) -> Lanes:
     sums = splat(0.0, LANES)
     for column in range(gauge.columns):
         lows = boxes + BOX * column
-        gaps = maximum(load(lows, LANES) - query[column], query[column] - load(lows + LANES, LANES))
-        sums = accumulate(gauge.order, sums, maximum(gaps * gauge.stretch[column], 0.0))
+        gaps = gaps_to(load(lows, LANES), load(lows + LANES, LANES), query[column])
+        sums = accumulate(gauge.order, sums, gaps * gauge.stretch[column])
     return sums
+
+
+@inline
+def gaps_to(lows: Lanes, highs: Lanes, values: Lanes) -> Lanes:
+    return values - minimum(maximum(values, lows), highs)

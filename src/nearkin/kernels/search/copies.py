@@ -4,9 +4,12 @@ import numpy as np
 
 from nearkin.arrays import Array, FloatArray, IntArray
 from nearkin.kernels.jit import inline, kernel
-from nearkin.kernels.lanes import LANES, lane_at, load, splat, view
+from nearkin.kernels.lanes import LANES, count, lane_at, load, load_first, splat, store_first, view
 from nearkin.kernels.pointers import Pointer, pointers
+from nearkin.kernels.search.heap import replace_first
 from nearkin.kernels.search.matrix import Matrix, cell, gather
+from nearkin.kernels.search.pool import Pool, skip
+from nearkin.kernels.shuffles import compress
 
 NONE = -1
 MIXER = -0x61C8864680B583EB  # 2**64 over the golden ratio
@@ -90,34 +93,46 @@ def spell_out(
 
     `following` is empty if no rows were collapsed. `leaders` is overwritten.
     """
-    out_rows, out_keys, ordered = pointers(all_rows), pointers(all_keys), pointers(keys)
+    found, out = Pool(*pointers((keys, leaders))), Pool(*pointers((all_keys, all_rows)))
     for query in range(len(starts)):
-        entry, end = offsets[query], offsets[query + 1]
-        place, stop, own = starts[query], starts[query] + most, left_out[query]
-        while entry < end and place < stop:
-            # Leaders at one key are in row order, so they already form a heap of their chains.
-            heap, size, key = pointers(leaders) + entry, 1, ordered[entry]
-            while len(following) and entry + size < end and ordered[entry + size] == key:
-                size += 1
-            entry += size
-            while size and place < stop:
-                row = heap[0]
-                if row != own:
-                    out_rows[place], out_keys[place] = row, key
-                    place += 1
-                row = pointers(following)[row] if len(following) else NONE
-                if row == NONE:
-                    size -= 1
-                    row = heap[size]
-                _replace_first(heap, size, row)
+        own, size = skip(found, offsets[query]), offsets[query + 1] - offsets[query]
+        target = skip(out, starts[query])
+        if len(following):
+            _write_copies(own, size, pointers(following), left_out[query], most, target)
+        else:
+            _write_others(own, size, left_out[query], most, target)
 
 
 @inline
-def _replace_first(heap: Pointer, size: int, row: int) -> None:
-    parent, child = 0, 1
-    while child < size:
-        child += child + 1 < size and heap[child + 1] < heap[child]
-        if row < heap[child]:
-            break
-        heap[parent], parent, child = heap[child], child, 2 * child + 1
-    heap[parent] = row
+def _write_others(source: Pool, size: int, left_out: int, most: int, target: Pool) -> None:
+    written = 0
+    for first in range(0, size, LANES):
+        rows = load_first(source.rows + first, LANES, size - first, left_out)
+        keys, wanted = load_first(source.keys + first, LANES, size - first, 0.0), rows != left_out
+        taken = min(count(wanted), most - written)
+        store_first(target.rows + written, compress(rows, wanted), taken)
+        store_first(target.keys + written, compress(keys, wanted), taken)
+        written += taken
+
+
+@inline
+def _write_copies(
+    source: Pool, size: int, following: Pointer, left_out: int, most: int, target: Pool
+) -> None:
+    entry = written = 0
+    while entry < size and written < most:
+        # Leaders at one key are in row order, so they already form a heap of their chains.
+        heap, chains, key = source.rows + entry, 1, source.keys[entry]
+        while entry + chains < size and source.keys[entry + chains] == key:
+            chains += 1
+        entry += chains
+        while chains and written < most:
+            row = heap[0]
+            if row != left_out:
+                target.rows[written], target.keys[written] = row, key
+                written += 1
+            row = following[row]
+            if row == NONE:
+                chains -= 1
+                row = heap[chains]
+            replace_first(heap, chains, row)

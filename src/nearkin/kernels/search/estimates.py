@@ -46,9 +46,9 @@ def limit_for_key(gauge: Gauge, key: float) -> float:
 
 
 @inline
-def limit_for_estimate(gauge: Gauge, estimate: float) -> float:
-    """The largest estimate of a row that is as near as a row with this estimate."""
-    return estimate * gauge.slack + gauge.floor if estimate < 1e300 else np.inf
+def limits_for_estimates(gauge: Gauge, estimates: Lanes) -> Lanes:
+    """The largest estimate of a row that is as near as a row with each of these."""
+    return where(estimates < 1e300, estimates * gauge.slack + gauge.floor, np.inf)
 
 
 @inline

@@ -12,7 +12,6 @@ from nearkin.kernels.jit import inline, subroutine
 from nearkin.kernels.lanes import (
     LANES,
     Lanes,
-    convert,
     count,
     count_up,
     highest,
@@ -27,10 +26,10 @@ from nearkin.kernels.lanes import (
     where,
 )
 from nearkin.kernels.pointers import Pointer, pointer_as
-from nearkin.kernels.shuffles import compress
+from nearkin.kernels.shuffles import compress, upper_halves
 
 FEW = 64  # Up to here, comparing every pair in lanes beats any method that branches.
-_INFINITY_HALF = 0x7FF00000
+INFINITY_HALF = 0x7FF00000
 
 
 class Pool(NamedTuple):
@@ -68,13 +67,13 @@ def cutoff(keys: Pointer, size: int, least: int, most: int) -> float:
     """A key that `least` of the keys do not exceed; nor do more than `most`, but for near ties."""
     if size <= FEW:
         # Keys rank as their upper halves do, but for their last digits.
-        halves = convert(view(load(keys, FEW), np.int64) >> 32, np.int32)
+        halves = upper_halves(load(keys, FEW))
         larger = splat(np.int32(0), FEW)
         for other in range(size):
             larger -= (halves - pointer_as(keys, np.int32)[2 * other + 1]) >> 31
         enough = (larger <= size - least) & (count_up(0, FEW) < size)
-        half = lowest(where(enough, halves, _INFINITY_HALF))
-        return _as_float(min(half + 1, _INFINITY_HALF) << 32)
+        half = lowest(where(enough, halves, INFINITY_HALF))
+        return _as_float(min(half + 1, INFINITY_HALF) << 32)
 
     # Bisect. Both ends snap to keys, so a gap or a run of ties is crossed in one step.
     low, high = _around(keys, size, -1.0)[2], _around(keys, size, np.inf)[1]

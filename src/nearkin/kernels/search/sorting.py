@@ -20,7 +20,8 @@ def sort(pool: Pool, size: int, spare: Pool, ends: Pointer) -> None:
     start = 0
     for bucket in range(buckets):
         if bucket + 1 == buckets or ends[bucket + 1] - start > 2 * LANES:
-            _merge_sort(skip(spare, start), ends[bucket] - start, skip(pool, start))
+            if not _is_sorted(skip(spare, start), ends[bucket] - start):  # Ties often are.
+                _merge_sort(skip(spare, start), ends[bucket] - start, skip(pool, start))
             start = ends[bucket]
 
 
@@ -48,6 +49,23 @@ def _deal(source: Pool, size: int, target: Pool, ends: Pointer) -> int:
             place + 1,
         )
     return buckets
+
+
+@inline
+def _is_sorted(pool: Pool, size: int) -> bool:
+    place = 1
+    while place < size and _precedes(pool, place - 1, place):
+        place += 1
+    return place >= size
+
+
+@inline
+def _precedes(pool: Pool, first: int, second: int) -> bool:
+    # No `and` or `or`: a branch here would be mispredicted half of the time.
+    keys, rows = pool
+    return (keys[first] < keys[second]) | (
+        (keys[first] == keys[second]) & (rows[first] < rows[second])
+    )
 
 
 @inline
@@ -88,11 +106,7 @@ def _merge(source: Pool, start: int, middle: int, stop: int, target: Pool) -> No
     keys, rows = source
     left, right = start, middle
     for place in range(start, stop):
-        # No `and` or `or`: a branch here would be mispredicted half of the time.
-        ahead = (keys[right] < keys[left]) | (
-            (keys[right] == keys[left]) & (rows[right] < rows[left])
-        )
-        from_right = (right < stop) & (ahead | (left == middle))
+        from_right = (right < stop) & (_precedes(source, right, left) | (left == middle))
         taken = left + (right - left) * from_right
         target.keys[place], target.rows[place] = keys[taken], rows[taken]
         left, right = left + 1 - from_right, right + from_right
