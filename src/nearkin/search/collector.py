@@ -19,6 +19,7 @@ from nearkin.search.neighbourhoods import Found, Goal
 
 POOL_PAIRS = 1 << 19  # for one batch of queries, unless one query needs more
 _FIRST_GUESS = 128  # of how many rows lie within a radius
+_TRIAL = 16
 _CACHE_LINE = 64
 
 
@@ -59,20 +60,22 @@ class Collector(ABC):
     def find(self, queries: FloatArray, goal: Goal) -> Iterator[Found]:
         capacity = 2 * (goal.k if goal.reach is None else min(goal.k, _FIRST_GUESS)) + 6 * LANES
         waiting = np.arange(len(queries))
+        # A few queries show how much room a radius needs, before the rest run out of it.
+        is_trial = goal.reach is not None and len(queries) > 4 * _TRIAL
         while len(waiting):
-            step, overflowed = max(1, POOL_PAIRS // capacity), []
-            for start in range(0, len(waiting), step):
-                numbers = waiting[start : start + step]
-                batch = queries if len(numbers) == len(queries) else queries[numbers]
-                found, again = self._collect(batch, numbers, goal.of(numbers), capacity)
-                overflowed += again
-                if len(found.queries):
-                    yield found
-            waiting, capacity = np.array(overflowed, np.int64), 4 * capacity
+            step = min(max(1, POOL_PAIRS // capacity), _TRIAL if is_trial else len(waiting))
+            numbers, waiting = waiting[:step], waiting[step:]
+            batch = queries if step == len(queries) else queries[numbers]
+            found, again = self._collect(batch, numbers, goal.of(numbers), capacity)
+            if len(found.queries):
+                yield found
+            is_trial = is_trial and len(again) > 0
+            if len(again):
+                waiting, capacity = np.concatenate([again, waiting]), 4 * capacity
 
     def _collect(
         self, queries: FloatArray, numbers: IntArray, goal: Goal, capacity: int
-    ) -> tuple[Found, list[int]]:
+    ) -> tuple[Found, IntArray]:
         answers = None
         if self._has_copies and goal.reach is None and len(queries) > LANES:
             queries, answers = distinct_rows(queries)  # Queries repeat where training rows do.
@@ -89,13 +92,13 @@ class Collector(ABC):
             panel=aligned_zeros(LANES * self.ruler.columns),
         )
         self._search(Judge(self.ruler, self.matrix, queries), results)
-        answers, again = np.arange(size) if answers is None else answers, []
+        answers, again = np.arange(size) if answers is None else answers, numbers[:0]
         offsets = np.empty(len(answers) + 1, np.int64)
         overflowed = finish(results, size, answers, offsets)
         rows, keys = np.empty(offsets[-1], np.int64), np.empty(offsets[-1])
         pack(results.pools, capacity, answers, offsets, rows, keys)
         if overflowed:
             done = results.reach[answers] != OVERFLOWED
-            numbers, again = numbers[done], numbers[~done].tolist()
+            numbers, again = numbers[done], numbers[~done]
             offsets = offsets[np.append(done, True)]
         return Found(numbers, offsets, rows, keys), again

@@ -205,7 +205,7 @@ class Index:
             consume(numbers, keys)
 
         if table.shape[0]:
-            most = min(finder.most_queries, self._slab(table))
+            most = min(finder.tile_queries, self._slab(table))
             run_batches(
                 measure, table.shape[0], self._first_batch(finder), most, self._threads(threads)
             )

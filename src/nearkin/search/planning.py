@@ -67,13 +67,14 @@ def prefers_tree(points: Array, order: Array, gauge: Gauge) -> bool:
     """Whether a tree would rule out most of the rows."""
     if gauge.order == 0:
         return False
-    if gauge.columns <= 3 or len(order) * gauge.columns <= _TINY_CELLS:
+    if gauge.columns <= 4 or len(order) * gauge.columns <= _TINY_CELLS:
         return True
     if gauge.columns > _WIDEST_TREE:
         return False
-    # Each column that matters multiplies the leaves that a query visits, while the scan's work
-    # grows with the rows. Measured on Gaussian data, the two are level near 10 ** columns / 2.
-    return len(order) > 10 ** _columns_that_matter(points, order, gauge) / 2
+    # Each column that matters multiplies the leaves that a query visits. The scan has a fixed cost
+    # for each query, and one that grows with the rows. The levels were measured on Gaussian data.
+    columns = _columns_that_matter(points, order, gauge)
+    return not 2e6 / columns**3 < len(order) < 2 * 10**columns
 
 
 def _columns_that_matter(points: Array, order: Array, gauge: Gauge) -> float:

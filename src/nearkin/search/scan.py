@@ -78,13 +78,17 @@ class ScanFinder(Collector):
         plan_route(blocks, self.gauge, queries, size, route)
         itinerary = estimates[size // 2, : blocks.number].argsort()
 
-        full = max(FEW - LANES, 3 * min(results.k, results.capacity // 2))
+        usual = max(FEW - LANES, 3 * min(results.k, results.capacity // 2))
+        # Wide rows are dear to measure, so ties wait longer for nearer rows to rule them out.
+        full = max(usual, min(4 * self.gauge.columns, 2048))
         stride, slots = full + TILE_ROWS + LANES, size + 2 * LANES
         lists = Shortlists(
             new_pool(size * stride),
             stride,
+            usual,
             full,
             sizes=np.empty(size, np.int64),
+            due=np.empty(size, np.int64),
             limits=np.empty(size),
             chosen=new_pool(stride),
         )

@@ -45,10 +45,26 @@ def cell(matrix: Matrix, row: int, column: int) -> np.float64:
     return np.float64(matrix.cells[place])
 
 
+@inline
+def _row_starts(matrix: Matrix, rows: Pointer, size: int) -> Lanes:
+    return convert(load_first(rows, LANES, size, rows[0]), np.int64) * matrix.row_step
+
+
+@inline
+def cells_in(matrix: Matrix, column: int, rows: Pointer, size: int) -> Lanes:
+    """One column of what `gather` gives."""
+    places = _row_starts(matrix, rows, size) + column * matrix.column_step
+    if matrix.cell_bytes == 8:
+        return pick(pointer_as(matrix.cells, np.float64), places)
+    if matrix.cell_bytes == 4:
+        return convert(pick(pointer_as(matrix.cells, np.float32), places), np.float64)
+    return convert(pick(matrix.cells, places), np.float64)
+
+
 @subroutine
 def gather(matrix: Matrix, rows: Pointer, size: int, panel: Pointer) -> None:
     """Fill a panel with the first eight of `rows`. Lanes past `size` repeat the first row."""
-    places = convert(load_first(rows, LANES, size, rows[0]), np.int64) * matrix.row_step
+    places = _row_starts(matrix, rows, size)
     if matrix.cell_bytes == 8:
         _gather(
             pointer_as(matrix.cells, np.float64), places, matrix.column_step, matrix.columns, panel

@@ -4,12 +4,22 @@ import numpy as np
 
 from nearkin.arrays import Array, FloatArray, IntArray
 from nearkin.kernels.jit import inline, kernel
-from nearkin.kernels.lanes import LANES, count, load, splat, store, total
+from nearkin.kernels.lanes import (
+    LANES,
+    count,
+    count_up,
+    load,
+    load_first,
+    splat,
+    store,
+    store_first,
+    total,
+)
 from nearkin.kernels.pointers import Pointer, pointers
-from nearkin.kernels.search.matrix import Matrix, cell, gather
+from nearkin.kernels.search.matrix import Matrix, cells_in, gather
+from nearkin.kernels.shuffles import compress
 
 SAMPLE = 8 * LANES  # rows that choose a cut, at most
-_CHUNK = 64  # bits in an integer
 
 
 @kernel
@@ -46,7 +56,7 @@ def divide(
             for part in range(parts, largest, -1):
                 cuts[part + 1] = cuts[part]
             cuts[largest + 1] = start + _split(
-                pointers(points), rows, pointers(spare) + start, size, column, cut
+                pointers(points), rows, pointers(spare) + start, size, column, cut, pointers(panels)
             )
 
 
@@ -88,23 +98,35 @@ def _choose_cut(
 
 @inline
 def _split(
-    points: Matrix, rows: Pointer, spare: Pointer, size: int, column: int, cut: float
+    points: Matrix,
+    rows: Pointer,
+    spare: Pointer,
+    size: int,
+    column: int,
+    cut: float,
+    values: Pointer,
 ) -> int:
     """Move the rows below the cut to the front, and return the size of the first part.
 
     Both parts stay in row order, so that the next pass also reads memory from front to back.
     """
     below = 0
-    for first in range(0, size, _CHUNK):
+    for chunk in range(0, size, SAMPLE):
         # All reads come first: a write whose place depends on a cache miss holds up later reads.
-        chunk, sides = min(_CHUNK, size - first), 0
-        for i in range(chunk):
-            sides = 2 * sides + int(cell(points, rows[first + i], column) < cut)
-        sides <<= _CHUNK - chunk
-        for i in range(first, first + chunk):
-            rows[below] = spare[i - below] = rows[i]
-            below, sides = below + (sides < 0), sides << 1
-    for i in range(below, size):
-        rows[i] = spare[i - below]
+        stop = min(chunk + SAMPLE, size)
+        for first in range(chunk, stop, LANES):
+            store(values + (first - chunk), cells_in(points, column, rows + first, size - first))
+        for first in range(chunk, stop, LANES):
+            own, real = (
+                load_first(rows + first, LANES, size - first, 0),
+                count_up(first, LANES) < size,
+            )
+            low = (load(values + (first - chunk), LANES) < cut) & real
+            store_first(rows + below, compress(own, low), count(low))
+            store_first(spare + (first - below), compress(own, low ^ real), count(low ^ real))
+            below += count(low)
+    for first in range(0, size - below, LANES):
+        rest = size - below - first
+        store_first(rows + (below + first), load_first(spare + first, LANES, rest, 0), rest)
     # Any division is correct, so a lopsided one gives way to one that keeps the tree shallow.
     return below if size // 128 < below < size - size // 128 else size // 2

@@ -92,7 +92,8 @@ def scan(
     search, route, queries = pointers(arrays)
     blocks, gauge, judge, results, lists, visit = search
     for query in range(size):
-        lists.sizes[query], lists.limits[query] = 0, limit_for_key(gauge, results.reach[query])
+        lists.sizes[query], lists.due[query] = 0, lists.usual
+        lists.limits[query] = limit_for_key(gauge, results.reach[query])
 
     whole_tile = zeros(np.int32, TILE_ROWS, TILE_QUERIES)
     for surveying in (True, False):
@@ -153,7 +154,7 @@ def _survey(family: Family, search: Search, block: int, visitors: int, zero: Lan
             query = visit.queries[slot]
             lists.sizes[query] = stretches * TILE_ROWS
             settle(gauge, judge, results, lists, query, lists.stride)
-            lists.sizes[query] = results.sizes[query] = 0
+            lists.sizes[query], results.sizes[query], lists.due[query] = 0, 0, lists.usual
 
 
 @inline
@@ -188,6 +189,6 @@ def _scan_block(
                     query, offset = visit.queries[slot], np.float64(visit.codes.offsets[slot])
                     wanted = bits(load(values, TILE_ROWS) <= visit.room[slot]) & real
                     note(lists, query, values, blocks.order + first, wanted, offset, 1 / gain)
-                    if lists.sizes[query] >= lists.full:
+                    if lists.sizes[query] >= lists.due[query]:
                         settle(gauge, judge, results, lists, query, lists.full // 2)
                         visit.room[slot] = lists.limits[query] * gain - offset
