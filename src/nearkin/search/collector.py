@@ -26,7 +26,8 @@ _CACHE_LINE = 64
 def aligned_empty(size: int, dtype: DTypeLike = np.float64) -> Array:
     """An array that starts on a cache line, so that no vector straddles two."""
     spare = np.empty(size + _CACHE_LINE, dtype)
-    first = -ctypes.addressof(ctypes.c_char.from_buffer(spare)) % _CACHE_LINE // spare.itemsize
+    address = ctypes.addressof(ctypes.c_char.from_buffer(spare.data))  # NumPy's own way is slower.
+    first = -address % _CACHE_LINE // spare.itemsize
     return spare[first : first + size]
 
 

@@ -65,6 +65,7 @@ class TreeFinder(Collector):
         entries, top = full + FEW_TAKERS * LEAF_ROWS + PACKET, 1 + LEAF_ROWS + ladders * rungs
         grades = aligned_empty(PACKET * (top + entries), np.int32).reshape(-1, PACKET)
         estimates = aligned_zeros(PACKET * (1 + self.gauge.columns))
+        places, takers, chosen, rows = np.empty((4, entries), np.int32)
         walk = Walk(
             is_plain=self._is_plain,
             queries=estimates[PACKET:],
@@ -73,6 +74,6 @@ class TreeFinder(Collector):
             waiting=np.empty(self._tree.children.size, np.int64),
             leaf=grades[1:],
             ladders=Ladders(grades[1 + LEAF_ROWS :], ladders, rungs),
-            log=Log(grades[top:], *np.empty((4, entries), np.int32), full),
+            log=Log(grades[top:], places, takers, chosen, rows, full),
         )
-        search_tree(self._tree, self.gauge, judge, results, walk, size)
+        search_tree((self._tree, self.gauge, judge, results, walk), size)

@@ -63,9 +63,8 @@ def _is_sorted(pool: Pool, size: int) -> bool:
 def _precedes(pool: Pool, first: int, second: int) -> bool:
     # No `and` or `or`: a branch here would be mispredicted half of the time.
     keys, rows = pool
-    return (keys[first] < keys[second]) | (
-        (keys[first] == keys[second]) & (rows[first] < rows[second])
-    )
+    is_tie = keys[first] == keys[second]
+    return bool((keys[first] < keys[second]) | (is_tie & (rows[first] < rows[second])))
 
 
 @inline

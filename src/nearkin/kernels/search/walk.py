@@ -61,12 +61,10 @@ class Walk(NamedTuple):
 
 
 @kernel
-def search_tree(
-    tree: Tree, gauge: Gauge, judge: Judge, results: Results, walk: Walk, queries: int
-) -> None:
+def search_tree(arrays: tuple[Tree, Gauge, Judge, Results, Walk], queries: int) -> None:
+    tree, gauge, judge, results, walk = pointers(arrays)
     for first in range(0, queries, PACKET):
-        arrays = pointers((tree, gauge, judge, results, walk))
-        _search(*arrays, first, min(PACKET, queries - first))
+        _search(tree, gauge, judge, results, walk, first, min(PACKET, queries - first))
 
 
 @inline
