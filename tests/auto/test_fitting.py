@@ -243,7 +243,7 @@ def test_large_tables_are_sampled_and_report_progress(monkeypatch):
 @pytest.mark.parametrize("factor", [1e-200, 1e200])
 def test_units_do_not_matter(factor):
     table = noise(60, 2)
-    target = pl.Series("y", table[:, 0] * 1e100)
+    target = pl.Series("y", table[:, 0] / factor)
     assert fit_model(table * factor, target).score.value > 0.9
 
 

@@ -30,7 +30,7 @@ _LINEAR_KS = 16, 32, 64
 _RIDGES = 0.003, 0.03, 0.3
 # Shares of the squared error that pay for slower predictions:
 _COST_OF_NEIGHBOURS = 0.005  # the most neighbours rather than the fewest
-_COST_OF_PAIR = 0.02  # a second search
+_COST_OF_PAIR = 0.01  # a second search
 
 
 class _Candidate(NamedTuple):

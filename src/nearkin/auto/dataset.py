@@ -12,6 +12,8 @@ from nearkin.tables.sources import Source, load
 from nearkin.tables.table import Table
 from nearkin.tables.wording import counted, quoted
 
+_PLAIN_NUMBER_OR_GAP = r"^\s*([-+]?(0|[1-9]\d*)([.,]\d*)?([eE][-+]?\d+)?|\D*)\s*$"
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -69,11 +71,9 @@ def read_labelled(source: Source, options: ReadOptions, roles: Roles, notify: No
     target = features.drop_in_place(name)
     task = roles.task or _task_of(table, target)
     if task == "classification":
-        # Labels such as TRUE and 01 come out as they were spelled.
-        is_padded = (
-            target.dtype.is_integer() and as_text(table.cells[name]).str.contains(r"^\s*0\d").any()
-        )
-        if target.dtype == pl.Boolean or is_padded:
+        # Labels such as TRUE, 01 and $10 come out as they were spelled.
+        is_plain = as_text(table.cells[name]).str.contains(_PLAIN_NUMBER_OR_GAP).all()
+        if target.dtype == pl.Boolean or (target.dtype.is_integer() and not is_plain):
             target = reader.read(table, {name: "category"})[name]
         target = _numbered_if_possible(target)
     if target.null_count() == len(target):

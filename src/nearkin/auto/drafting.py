@@ -12,17 +12,12 @@ import numpy as np
 
 from nearkin.arrays import FloatArray, IntArray
 from nearkin.auto.examples import Examples
-from nearkin.auto.screening import by_rank, deviations
-from nearkin.kernels.auto.gradient import Answers
+from nearkin.auto.screening import by_rank
 from nearkin.tables.encoding import UNSEEN, Embedding
 
 _QUANTILES = 32
 _BINS = 6
 MOST_AXES = 16  # for the levels of one category
-_EFFECT_AXES = 3
-_EFFECT_FOLDS = 10
-_ROWS_FOR_EFFECT = 8
-_EFFECT_PRIOR = 10  # a level's effect counts this many average rows beside its own
 _DAY = 86_400.0
 _CYCLES = _DAY, 7 * _DAY, 365.2425 * _DAY
 
@@ -43,9 +38,8 @@ class Draft(NamedTuple):
 def draft(
     examples: Examples, columns: Sequence[int], scale: str | None, learns: bool
 ) -> list[Draft]:
-    """Embeddings of the columns. If weights are to be learned, some that may not help are added."""
+    """Embeddings of the columns. If weights are to be learned, dates also go round cycles."""
     drafts = []
-    answers = examples.neutral_answers()
     for at in columns:
         column, values = examples.columns[at], np.ascontiguousarray(examples.values[:, at])
         if column.kind == "category" and not column.ordered:
@@ -61,9 +55,7 @@ def draft(
             n_bins = (
                 len(values) if column.kind == "category" else _BINS * (1 + bool(embedding.period))
             )
-            drafts.append(Draft(embedding, embedding.place(values), by_rank(turned, n_bins)))
-        if learns and column.kind == "category":
-            drafts += _effects(at, values, len(column.levels), answers, examples.originals)
+            drafts.append(Draft(embedding, embedding.place(values), *by_rank(turned, n_bins)))
     return drafts
 
 
@@ -127,12 +119,13 @@ def _cycles(column: int, seconds: FloatArray) -> Iterator[Embedding]:
             yield Embedding(column, turns * period, circle, np.zeros(2), period)
 
 
-def _codes(values: FloatArray, n_levels: int) -> IntArray:
+def level_codes(values: FloatArray, n_levels: int) -> IntArray:
     """0 for an unseen level, then the levels, then a gap."""
     return np.nan_to_num(values - UNSEEN, nan=n_levels + 1).astype(np.int64)
 
 
-def _lookup(column: int, table: FloatArray) -> Embedding:
+def lookup(column: int, table: FloatArray) -> Embedding:
+    """Levels at the points of a table that has a line for each of `level_codes`."""
     return Embedding(
         column, np.arange(UNSEEN, len(table) - 2, dtype=np.float64), table[:-1], table[-1]
     )
@@ -140,7 +133,7 @@ def _lookup(column: int, table: FloatArray) -> Embedding:
 
 def _levels(column: int, values: FloatArray, n_levels: int) -> Embedding:
     """Levels equally far apart, a gap being one more. Unseen ones lie between them all."""
-    seen = np.unique(_codes(values, n_levels))
+    seen = np.unique(level_codes(values, n_levels))
     if len(seen) <= 2:
         corners = np.array([[-1.0], [1.0]])[: len(seen)]
     elif len(seen) <= MOST_AXES:
@@ -150,36 +143,4 @@ def _levels(column: int, values: FloatArray, n_levels: int) -> Embedding:
         corners = signs * 2 / MOST_AXES
     table = np.zeros((n_levels + 2, corners.shape[1]))
     table[seen] = corners
-    return _lookup(column, table)
-
-
-def _effects(
-    column: int, values: FloatArray, n_levels: int, answers: Answers, originals: IntArray
-) -> Iterator[Draft]:
-    """Levels by their mean answer, so that those with a like effect on the target are near."""
-    codes = _codes(values, n_levels)
-    is_common = np.bincount(codes, minlength=n_levels + 2) >= _ROWS_FOR_EFFECT
-    if is_common.sum() <= 2 or is_common[codes].mean() < 1 / 3:
-        return
-    # Only common levels get a line in the tables below; the rest share line 0, which stays 0.
-    lines = np.where(is_common, np.cumsum(is_common), 0)
-    codes, size, n_slots = lines[codes], int(lines.max()) + 1, int(answers.slots.max()) + 1
-
-    def effects(counted: FloatArray) -> FloatArray:
-        sums, sizes = deviations(codes, answers._replace(weights=answers.weights * counted), size)
-        table = sums / (sizes[:, None] + _EFFECT_PRIOR)
-        table[0] = 0
-        return table
-
-    table = effects(np.ones(len(codes)))
-    weighted = table * np.sqrt(np.bincount(codes, minlength=size) / len(codes))[:, None]
-    _, strengths, directions = np.linalg.svd(weighted, full_matrices=False)
-    if strengths[0] < 1e-9:
-        return
-    n_axes = min(_EFFECT_AXES, max(1, n_slots - 1))
-    axes = directions[:n_axes].T * (0.7 / np.linalg.norm(strengths[:n_axes]))
-    points = np.empty((len(codes), axes.shape[1]))
-    folds = originals * _EFFECT_FOLDS // (originals.max() + 1)
-    for fold in range(_EFFECT_FOLDS):
-        points[folds == fold] = (effects((folds != fold) + 0.0) @ axes)[codes[folds == fold]]
-    yield Draft(_lookup(column, (table @ axes)[lines]), points, codes)
+    return lookup(column, table)

@@ -70,11 +70,12 @@ class Examples:
         """A fair sample of at most that many rows."""
         return self if len(self) <= most else self.take(np.arange(most))
 
+    @cached_property
     def neutral_answers(self) -> Answers:
         """The answers free of names and units: classes by first appearance, or z-scores."""
         weights = self.weights / self.weights.mean()
         if self.classes is None:
-            return Answers(np.zeros(len(self), np.int64), z_scores(self.answers), weights)
+            return Answers(np.zeros(len(self), np.int64), _tamed(self.answers), weights)
         return Answers(_by_first_appearance(self.answers), np.ones(len(self)), weights)
 
 
@@ -141,6 +142,12 @@ def read_splits(
     if not splits:
         raise InputError("cv gave no split with 2 training rows and a test row. Use other splits.")
     return splits
+
+
+def _tamed(numbers: FloatArray) -> FloatArray:
+    """Z-scores with the tails drawn in, so that a few extreme targets do not shape the space."""
+    scores = z_scores(numbers)
+    return z_scores(np.arcsinh(scores - np.median(scores)))
 
 
 def z_scores(numbers: FloatArray) -> FloatArray:

@@ -70,7 +70,7 @@ def learn(
     unit = np.abs(centred).max() or 1.0
     cells = padded(centred / unit, np.float32)
     owners = np.pad(owners, (0, cells.shape[1] - width))
-    answers = examples.neutral_answers()
+    answers = examples.neutral_answers
     prediction = np.empty(answers.slots.max() + 1)
     baseline = variance(answers)
 

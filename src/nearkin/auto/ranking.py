@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from nearkin.arrays import FloatArray, IntArray
-from nearkin.auto.examples import Examples, arrange
+from nearkin.auto.examples import Examples, arrange, z_scores
 from nearkin.auto.screening import by_rank
 from nearkin.auto.target import read_target
 from nearkin.errors import InputError
@@ -57,7 +57,7 @@ def mutual_information(examples: Examples) -> FloatArray:
     from sklearn.feature_selection import mutual_info_classif, mutual_info_regression
 
     examples = examples.head(_MOST_ROWS)
-    slots, amounts, _ = examples.neutral_answers()
+    slots, amounts, _ = examples.neutral_answers
     estimate = mutual_info_classif if examples.n_classes else mutual_info_regression
     target = slots if examples.n_classes else amounts
     shuffled = np.random.default_rng(0).permutation(target)
@@ -85,7 +85,9 @@ def mutual_information(examples: Examples) -> FloatArray:
 def find_suspects(examples: Examples) -> dict[str, float]:
     """Columns that may give the target away, each with the accuracy or R² that it has alone."""
     examples = examples.head(_MOST_ROWS)
-    answers = examples.neutral_answers()
+    answers = examples.neutral_answers
+    if not examples.n_classes:
+        answers = answers._replace(amounts=z_scores(examples.answers))
     baseline = _error_by_bin(np.zeros(len(examples), np.int64), answers, examples.n_classes)
     if len(examples) < _ROWS_TO_SUSPECT or len(examples.columns) < 2 or baseline < 1e-12:
         return {}
@@ -93,7 +95,7 @@ def find_suspects(examples: Examples) -> dict[str, float]:
     for at, column in enumerate(examples.columns):
         n_bins = len(examples) if column.kind == "category" else min(128, len(examples) // 5)
         errors[at] = _error_by_bin(
-            by_rank(examples.values[:, at], n_bins), answers, examples.n_classes
+            by_rank(examples.values[:, at], n_bins)[0], answers, examples.n_classes
         )
     runner_up = np.partition(errors, 1)[1]
     limit = max(

@@ -23,13 +23,11 @@ class Trend(NamedTuple):
     r2: float
 
 
-def by_rank(values: FloatArray, n_bins: int) -> IntArray:
-    """Number the values by rank, in at most `n_bins` of about equal size. Gaps have one more."""
-    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
-    if len(counts) <= n_bins:
-        return codes
-    middles = (np.cumsum(counts) - counts / 2) * n_bins / len(values)
-    return np.where(np.isnan(values), n_bins, middles.astype(np.int64)[codes])
+def by_rank(values: FloatArray, *sizes: int) -> list[IntArray]:
+    """For each size, the values in at most that many bins, evenly filled. Gaps have one more."""
+    distinct, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    middles = np.where(np.isnan(distinct), 1, (np.cumsum(counts) - counts / 2) / len(values))
+    return [codes if len(counts) <= n else (middles * n).astype(np.int64)[codes] for n in sizes]
 
 
 def deviations(bins: IntArray, answers: Answers, n_bins: int = 0) -> tuple[FloatArray, FloatArray]:
@@ -48,6 +46,13 @@ def variance(answers: Answers) -> float:
     return float(np.average(amounts**2, weights=weights) - np.sum(means**2))
 
 
+def explained(bins: IntArray, answers: Answers) -> tuple[float, int]:
+    """The squared error that knowing each row's bin removes, and the extra means that it takes."""
+    sums, sizes = deviations(bins, answers)
+    filled = sizes > 0
+    return float(np.sum(sums[filled] ** 2 / sizes[filled, None])), int(filled.sum()) - 1
+
+
 def relevance(binnings: Sequence[IntArray], answers: Answers) -> FloatArray:
     """The logarithm of the variance that each binning of the rows explains, less their mean.
 
@@ -56,9 +61,8 @@ def relevance(binnings: Sequence[IntArray], answers: Answers) -> FloatArray:
     n_rows, whole = len(answers.slots), max(variance(answers), 1e-12)
     shares = np.zeros(len(binnings))
     for at, bins in enumerate(binnings):
-        sums, sizes = deviations(bins, answers)
-        explained = np.sum(sums[sizes > 0] ** 2 / sizes[sizes > 0, None]) / whole
-        shares[at] = max(0, explained - (np.count_nonzero(sizes) - 1)) / n_rows  # beyond chance
+        gain, n_means = explained(bins, answers)
+        shares[at] = max(0, gain / whole - n_means) / n_rows  # beyond chance
     logs = np.log(shares + 3 / n_rows + 0.02 * shares.max())
     return np.asarray(logs - logs.mean())
 

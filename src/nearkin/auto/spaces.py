@@ -8,6 +8,7 @@ import numpy as np
 
 from nearkin.arrays import FloatArray, IntArray
 from nearkin.auto.drafting import draft
+from nearkin.auto.effects import draft_effects
 from nearkin.auto.examples import Examples
 from nearkin.auto.learning import Lesson, learn
 from nearkin.auto.options import Options, is_auto
@@ -55,6 +56,8 @@ class Sketch:
     ) -> None:
         self._examples, self._p, self._options = examples, recipe.p, options
         drafts = draft(examples, columns, recipe.scale, options.learns)
+        if options.learns:
+            drafts += draft_effects(examples, drafts, bends=is_auto(options.feature_weights))
         self._embeddings = [each.embedding for each in drafts]
         self._binnings = [each.bins for each in drafts]
         self._points = np.hstack([each.points for each in drafts])
@@ -62,7 +65,7 @@ class Sketch:
         self._mixes = recipe.mixes and len(self._owners) <= _MOST_MIXED_COORDINATES
         self._trend: Trend | None = None
         if self._mixes and len(examples) * examples.n_classes <= _MOST_TREND_CELLS:
-            answers = examples.neutral_answers()
+            answers = examples.neutral_answers
             emphasis = np.exp(relevance(self._binnings, answers) / 2)[self._owners]
             self._trend = linear_trend(self._points, emphasis, answers, examples.originals)
         if self._trend:
@@ -79,7 +82,7 @@ class Sketch:
         sample, points = self._examples.take(rows), self._points[rows]
         p = 1 if self._p < 1.5 else 2
         # A column's term in the distance starts as the root of the variance that it explains.
-        logs = relevance([bins[rows] for bins in self._binnings], sample.neutral_answers())
+        logs = relevance([bins[rows] for bins in self._binnings], sample.neutral_answers)
         start = np.exp(logs / (2 * p))
         if self._trend:
             own = self._owners < len(start)

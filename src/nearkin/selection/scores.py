@@ -142,7 +142,9 @@ def _negative_rmse(truth: Array, outcome: Outcome, weights: FloatArray) -> Float
 def _r2(truth: Array, outcome: Outcome, weights: FloatArray) -> FloatArray:
     if len(truth) < 2:
         return np.full(len(outcome.values), np.nan)
-    residual = _mean_squares(outcome.values - truth, weights)
+    unit = np.ldexp(1.0, np.frexp(np.abs(truth).max(axis=0))[1] - 1)  # so squares cannot overflow
+    truth = truth / unit
+    residual = _mean_squares(outcome.values / unit - truth, weights)
     spread = _mean_squares(truth - np.average(truth, axis=0, weights=weights), weights)
     return explained(residual, spread)
 

@@ -1,1 +1,1 @@
-"""Kernels for table models: learning a space, mixing its coordinates, and local linear fits."""
+"""Kernels for table models: learning a space, placing rows in it, and local linear fits."""

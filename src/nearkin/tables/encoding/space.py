@@ -1,14 +1,15 @@
 """Where the values of a table lie as points."""
 
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
 from nearkin.arrays import FloatArray, IntArray
 from nearkin.kernels.auto.mixing import mix
+from nearkin.kernels.auto.placing import place_on_path
 
-# Far beyond any training row, yet safe to square and add up.
-_FARTHEST = 1e100
+_CACHED_CELLS = 1 << 17
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,16 +37,14 @@ class Embedding:
 
     def place(self, values: FloatArray) -> FloatArray:
         """The points of some values of the column: rows x coordinates."""
-        if self.period:
-            values = values % self.period
-        piece = np.searchsorted(self.knots[1:-1], values, side="right")
-        with np.errstate(over="ignore"):
-            along = (values - self.knots[piece]) / np.diff(self.knots)[piece]
-        along = along.clip(-_FARTHEST, _FARTHEST)[:, None]
-        points: FloatArray = self.points.take(piece, axis=0)
-        points += along * np.diff(self.points, axis=0).take(piece, axis=0)
-        points[np.isnan(values)] = self.gap
+        points = np.empty((len(values), self.width))
+        self.place_into(points, 0, values)
         return points
+
+    def place_into(self, points: FloatArray, first: int, values: FloatArray) -> None:
+        """As `place`, into the coordinates of `points` from `first` on."""
+        values = values % self.period if self.period else values
+        place_on_path(*map(_plain, (values, self.knots, self.points, self.gap)), first, points)
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,11 +93,23 @@ class Space:
         return parts
 
     def _unmixed(self, values: FloatArray) -> FloatArray:
-        return np.hstack([each.place(values[:, each.column]) for each in self.embeddings])
+        *firsts, width = accumulate((each.width for each in self.embeddings), initial=0)
+        points, step = np.empty((len(values), width)), max(2048, _CACHED_CELLS // width)
+        for start in range(0, len(values), step):
+            rows = slice(start, start + step)
+            for each, first in zip(self.embeddings, firsts, strict=True):
+                each.place_into(points[rows], first, values[rows, each.column])
+        return points
 
 
 def mixed(points: FloatArray, mixing: FloatArray) -> FloatArray:
     """`points @ mixing`, but equal rows are rounded equally wherever they stand."""
     result = np.zeros((len(points), mixing.shape[1]))
-    mix(np.require(points, float, ["C", "W"]), np.require(mixing, float, ["C", "W"]), result)
+    mix(_plain(points), _plain(mixing), result)
     return result
+
+
+def _plain(numbers: FloatArray) -> FloatArray:
+    """In the one layout for which the kernels are compiled."""
+    is_plain = numbers.dtype == np.float64 and numbers.flags.carray
+    return numbers if is_plain else np.array(numbers, np.float64, order="C")
