@@ -20,7 +20,6 @@ def hasty(monkeypatch):
     """Less learning and fewer folds, for tests of conventions."""
     monkeypatch.setattr(learning, "_STEPS", 2)
     monkeypatch.setattr(choosing, "MOST_LEARNING_ROWS", 8)
-    monkeypatch.setattr(choosing, "_ABSENT_SHARE", 1)
     monkeypatch.setattr(honesty, "_ENOUGH_ROWS", 1)
     monkeypatch.setattr(honesty, "_ABSENT_SHARE", 1)
     monkeypatch.setattr(honesty, "_RESAMPLES", 2)

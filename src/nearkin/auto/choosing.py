@@ -1,19 +1,19 @@
 """From examples to voters."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.arrays import FloatArray, IntArray
+from nearkin.arrays import FloatArray
 from nearkin.auto.drafting import MOST_AXES
 from nearkin.auto.examples import Examples, Split, even_splits, spaced
 from nearkin.auto.options import Options, is_auto
 from nearkin.auto.ranking import mutual_information
 from nearkin.auto.scoring import scores, squared_errors
 from nearkin.auto.spaces import MOST_LEARNING_ROWS, Sketch, recipes
-from nearkin.model import Method, Panel, Voter
+from nearkin.model import Method, Voter
 from nearkin.voting import make_rule
 
 # Choosing looks at no more than this, so that its cost levels off as tables grow.
@@ -24,10 +24,9 @@ _MOST_PREDICTED_CELLS = 1 << 20  # for one method: tested rows x classes
 _MOST_SPLITS = 10
 
 _FOLDS = 3
-_ABSENT_SHARE = 1 / 6
 _KS = 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64
-_LINEAR_KS = 16, 32, 64
-_RIDGES = 0.003, 0.03, 0.3
+_LINEAR_KS = 24, 64
+_RIDGES = 0.006, 0.1
 # Shares of the squared error that pay for slower predictions:
 _COST_OF_NEIGHBOURS = 0.005  # the most neighbours rather than the fewest
 _COST_OF_PAIR = 0.01  # a second search
@@ -64,13 +63,11 @@ def choose(
     for recipe in recipes(options):
         sketch = Sketch(examples, columns, recipe, options)
         lessons = [sketch.lesson(train, threads) for train, _ in splits]
-        parts = [
-            panel.predict(queries, methods)[0]
-            for lesson, split in zip(lessons, splits, strict=True)
-            for panel, queries in trials(
-                examples, sketch.points(lesson), recipe.p, split, _ABSENT_SHARE, threads
-            )
-        ]
+        parts = []
+        for lesson, (train, test) in zip(lessons, splits, strict=True):
+            points = sketch.points(lesson)
+            panel = examples.panel(points, recipe.p, train, threads)
+            parts.append(panel.predict(points[test], methods)[0])
         predictions = np.concatenate(parts, axis=1)
         costs = [_COST_OF_NEIGHBOURS * (method.rule.k or 0) / max(_KS) for method in methods]
         best = best_of(predictions, costs)
@@ -87,36 +84,6 @@ def choose(
     if best == 0:
         return (first.voter,)
     return tuple(replace(member.voter, share=0.5) for member in (first, candidates[best - 1]))
-
-
-def trials(
-    examples: Examples,
-    points: FloatArray,
-    p: float,
-    split: Split,
-    absent_share: float,
-    threads: int | None,
-) -> Iterator[tuple[Panel, FloatArray]]:
-    """A split's test points, a part at a time, each with the panel that is to predict them.
-
-    Unless the user's splitter forbids it, the rest of the test rows vote too, so that only about
-    `absent_share` of the model's rows are missing.
-    """
-    parts = [split]
-    if not examples.splits:
-        n_parts = round(len(split.test) / len(examples) / absent_share)
-        tests = np.array_split(split.test, np.clip(n_parts, 1, len(split.test)))
-        parts = [Split(np.delete(np.arange(len(examples)), test), test) for test in tests]
-    for train, test in parts:
-        yield panel_of(examples, points, p, train, threads), points[test]
-
-
-def panel_of(
-    examples: Examples, points: FloatArray, p: float, rows: IntArray, threads: int | None
-) -> Panel:
-    """Some of the examples, ready to vote."""
-    answers, weights = examples.answers[rows], examples.weights[rows]
-    return Panel(points[rows], p, answers, examples.n_classes, weights, threads)
 
 
 def _wanted_columns(examples: Examples, options: Options) -> Sequence[int]:

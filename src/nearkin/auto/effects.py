@@ -3,6 +3,7 @@
 They are offered beside a column's plain embedding, and learning weighs the two.
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -11,13 +12,14 @@ import numpy as np
 from nearkin.arrays import FloatArray, IntArray
 from nearkin.auto.drafting import Draft, level_codes, lookup
 from nearkin.auto.examples import Examples
-from nearkin.auto.screening import by_rank, deviations, explained, variance
+from nearkin.auto.screening import by_rank, explained, variance
 from nearkin.kernels.auto.gradient import Answers
 from nearkin.tables.encoding import Embedding
 
 _MOST_AXES = 3
 _FOLDS = 10
 _ROWS_FOR_LEVEL = 8
+_MOST_TABLE_CELLS = 1 << 19  # levels x classes
 _PRIOR = 10  # a group's effect counts this many average rows beside its own
 
 _CURVE_BINS = 4, 8, 16, 32
@@ -39,11 +41,12 @@ class _Grouping(NamedTuple):
 def draft_effects(examples: Examples, plain: Sequence[Draft], bends: bool) -> list[Draft]:
     """Effects for the categories among the `plain` drafts and, if `bends`, curves for numbers."""
     answers = examples.neutral_answers
-    groupings, curves = [], []
+    groupings: list[_Grouping] = []
+    curves: list[tuple[float, _Grouping]] = []
     for at, first in {each.embedding.column: each for each in reversed(plain)}.items():
         column, values = examples.columns[at], examples.values[:, at]
         if column.kind == "category":
-            groupings += _common_levels(at, values, len(column.levels))
+            groupings += _common_levels(at, values, len(column.levels), examples.n_classes)
         elif bends:
             curves += _curve(at, values, first.points[:, 0], answers)
     curves.sort(key=lambda pair: -pair[0])
@@ -55,10 +58,13 @@ def _axes(answers: Answers) -> int:
     return int(np.clip(answers.slots.max(), 1, _MOST_AXES))
 
 
-def _common_levels(column: int, values: FloatArray, n_levels: int) -> Iterator[_Grouping]:
+def _common_levels(
+    column: int, values: FloatArray, n_levels: int, n_classes: int
+) -> Iterator[_Grouping]:
     """A group for each level that has enough rows, if such levels cover much of the column."""
     codes = level_codes(values, n_levels)
-    is_common = np.bincount(codes, minlength=n_levels + 2) >= _ROWS_FOR_LEVEL
+    least = max(_ROWS_FOR_LEVEL, len(values) * n_classes // _MOST_TABLE_CELLS)
+    is_common = np.bincount(codes, minlength=n_levels + 2) >= least
     if is_common.sum() > 2 and is_common[codes].mean() >= 1 / 3:
         groups = np.where(is_common, np.cumsum(is_common), 0)
         yield _Grouping(column, groups[codes], lambda points: lookup(column, points[groups]))
@@ -69,14 +75,13 @@ def _curve(
 ) -> Iterator[tuple[float, _Grouping]]:
     """Bins of a number, and how much more they explain than its `line` does, if they clearly do."""
     is_known = ~np.isnan(values)
-    known, answers = values[is_known], Answers(*(each[is_known] for each in answers))
+    known, answers = values[is_known], Answers._make(each[is_known] for each in answers)
     sizes = [size for size in _CURVE_BINS if size * _ROWS_FOR_BIN <= len(known)]
     if not sizes or (whole := variance(answers)) < 1e-12:
         return
     binnings = by_rank(known, *sizes)
-    # Mallows's Cp: each mean that is fitted must pay for itself twice over.
-    gains = [gain / whole - 2 * cost for gain, cost in (explained(b, answers) for b in binnings)]
-    lead = max(gains) - _CURVE_LEAD * _explained_by_line(line[is_known], answers) / whole
+    gains = explained(binnings, answers, caution=2) * len(known)  # as in Mallows's Cp
+    lead = gains.max() - _CURVE_LEAD * _explained_by_line(line[is_known], answers) / whole
     if lead < _CURVE_MARGIN:
         return
     _, bins, counts = np.unique(binnings[np.argmax(gains)], return_inverse=True, return_counts=True)
@@ -98,32 +103,40 @@ def _curve(
 
 def _explained_by_line(line: FloatArray, answers: Answers) -> float:
     slots, amounts, weights = answers
-    centred = line - np.average(line, weights=weights)
+    centred = line - line @ weights / weights.sum()
     moments = np.bincount(slots, centred * amounts * weights)
-    return float(np.sum(moments**2) / (np.sum(centred**2 * weights) or 1))
+    return float(moments @ moments / (centred**2 @ weights or 1))
 
 
 def _effects(grouping: _Grouping, examples: Examples) -> Iterator[Draft]:
     """The groups along the main axes of their effects, unless they have none."""
     column, groups, embed = grouping
-    answers, size = examples.neutral_answers, int(groups.max()) + 1
-
-    def effects(counted: FloatArray) -> FloatArray:
-        sums, sizes = deviations(groups, answers._replace(weights=answers.weights * counted), size)
-        table = sums / (sizes[:, None] + _PRIOR)
-        table[0] = 0
-        return table
-
-    table = effects(np.ones(len(groups)))
-    weighted = table * np.sqrt(np.bincount(groups, minlength=size) / len(groups))[:, None]
+    answers = examples.neutral_answers
+    folds = examples.originals * _FOLDS // (examples.originals.max() + 1)
+    table, *partial = _tables(groups, folds, answers)
+    weighted = table * np.sqrt(np.bincount(groups) / len(groups))[:, None]
     _, strengths, directions = np.linalg.svd(weighted, full_matrices=False)
     if strengths[0] < 1e-9:
         return
     axes = directions[: _axes(answers)].T * (0.7 / np.linalg.norm(strengths[: _axes(answers)]))
     points = np.empty((len(groups), axes.shape[1]))
-    folds = examples.originals * _FOLDS // (examples.originals.max() + 1)
-    for fold in range(_FOLDS):
+    for fold, without in enumerate(partial):
         rows = np.flatnonzero(folds == fold)
-        without = embed(effects((folds != fold) + 0.0) @ axes)
-        points[rows] = without.place(examples.values[rows, column])
+        points[rows] = embed(without @ axes).place(examples.values[rows, column])
     yield Draft(embed(table @ axes), points, groups)
+
+
+def _tables(groups: IntArray, folds: IntArray, answers: Answers) -> FloatArray:
+    """Each group's mean answer less the overall mean: from all rows, then without each fold."""
+    slots, amounts, weights = answers
+    shape = _FOLDS + 1, int(groups.max()) + 1, int(slots.max()) + 1
+    cells = np.ravel_multi_index((folds + 1, groups, slots), shape)
+    sums, sizes = (
+        np.bincount(cells, each, math.prod(shape)).reshape(shape)
+        for each in (amounts * weights, weights)
+    )
+    sums, sizes = sums.sum(axis=0) - sums, (sizes.sum(axis=0) - sizes).sum(axis=2, keepdims=True)
+    means = sums.sum(axis=1, keepdims=True) / sizes.sum(axis=1, keepdims=True).clip(min=1e-12)
+    tables: FloatArray = (sums - sizes * means) / (sizes + _PRIOR)
+    tables[:, 0] = 0
+    return tables

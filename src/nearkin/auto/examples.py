@@ -17,6 +17,7 @@ from nearkin.auto.target import Target
 from nearkin.errors import InputError
 from nearkin.kernels.auto.gradient import Answers
 from nearkin.kernels.voting.tally import draw_lots
+from nearkin.model import Panel
 from nearkin.tables.encoding import Column
 
 _MOST_SPLITS = 100
@@ -69,6 +70,11 @@ class Examples:
     def head(self, most: int) -> Self:
         """A fair sample of at most that many rows."""
         return self if len(self) <= most else self.take(np.arange(most))
+
+    def panel(self, points: FloatArray, p: float, rows: IntArray, threads: int | None) -> Panel:
+        """Some of the examples, ready to vote from where `points` has them."""
+        answers, weights = self.answers[rows], self.weights[rows]
+        return Panel(points[rows], p, answers, self.n_classes, weights, threads)
 
     @cached_property
     def neutral_answers(self) -> Answers:

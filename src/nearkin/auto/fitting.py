@@ -108,13 +108,15 @@ def _choose_and_test(
     workers = min(cores, len(splits) + 1) if examples.values.size <= _SHORT_CHOICE_CELLS else 1
     threads = cores // workers
 
-    def choose_without(split: Split | None) -> tuple[Voter, ...]:
-        return choose(examples.take(split.train) if split else examples, options, advance, threads)
+    def run(split: Split | None) -> Any:
+        if split is None:
+            return choose(examples, options, advance, threads)
+        voters = choose(examples.take(split.train), options, advance, threads)
+        return predict_held_out(examples, split, voters, threads)
 
     advance()
     with _blas().limit(limits=1):  # Its threads would only spin on matrices this small.
-        voters, *others = run_jobs(choose_without, [None, *splits], workers)
-    found = (predict_held_out(examples, *pair, None) for pair in zip(splits, others, strict=True))
+        voters, *found = run_jobs(run, [None, *splits], workers)
     predictions, surroundings = map(np.concatenate, zip(*found, strict=True))
     return voters, np.concatenate([split.test for split in splits]), predictions, surroundings
 

@@ -6,18 +6,17 @@ from typing import Any
 import numpy as np
 
 from nearkin.arrays import FloatArray, IntArray
-from nearkin.auto.choosing import trials
 from nearkin.auto.examples import Examples, Split, even_splits, spaced
 from nearkin.auto.scoring import scores
 from nearkin.errors import InputError
 from nearkin.model import Score, Voter
 from nearkin.model.table_model import blend
 
-_FOLDS = 4
+_FOLDS = 3
 _ENOUGH_ROWS = 600
 _MOST_ROWS = 5_000
 _MOST_SPLITS = 10
-_ABSENT_SHARE = 1 / 12
+_ABSENT_SHARE = 1 / 9
 _RESAMPLES = 200
 _Z = 1.96
 
@@ -36,13 +35,24 @@ def held_out_splits(examples: Examples) -> list[Split]:
 def predict_held_out(
     examples: Examples, split: Split, voters: Sequence[Voter], threads: int | None
 ) -> tuple[FloatArray, FloatArray]:
-    """Predict, and survey, a split's test rows with voters chosen on its training rows."""
+    """Predict, and survey, a split's test rows with voters chosen on its training rows.
+
+    Unless the user's splitter forbids it, they are predicted a part at a time while the other
+    parts vote too. Nearly as many rows then vote as will in the model.
+    """
+    parts = [split]
+    if not examples.splits:
+        n_parts = round(len(split.test) / len(examples) / _ABSENT_SHARE)
+        tests = np.array_split(split.test, np.clip(n_parts, 1, len(split.test)))
+        parts = [Split(np.delete(np.arange(len(examples)), test), test) for test in tests]
     opinions, surroundings = [], []
     for voter in voters:
         points, p = voter.space.place(examples.values), voter.space.p
         found = [
-            panel.predict(queries, [voter.method], voter is voters[0])
-            for panel, queries in trials(examples, points, p, split, _ABSENT_SHARE, threads)
+            examples.panel(points, p, train, threads).predict(
+                points[test], [voter.method], voter is voters[0]
+            )
+            for train, test in parts
         ]
         opinions.append(np.concatenate([values[0] for values, _, _ in found]))
         surroundings.append(np.concatenate([around for _, _, around in found]))

@@ -7,6 +7,7 @@ import numpy as np
 
 from nearkin.arrays import FloatArray, IntArray
 from nearkin.kernels.auto.gradient import Answers
+from nearkin.kernels.auto.groups import explain_groupings
 
 _RIDGES = np.logspace(-4, 1.5, 12)
 _MOST_TREND_AXES = 8
@@ -30,27 +31,26 @@ def by_rank(values: FloatArray, *sizes: int) -> list[IntArray]:
     return [codes if len(counts) <= n else (middles * n).astype(np.int64)[codes] for n in sizes]
 
 
-def deviations(bins: IntArray, answers: Answers, n_bins: int = 0) -> tuple[FloatArray, FloatArray]:
-    """For each bin: its rows' weighted answers less the overall mean, summed; and their weight."""
-    slots, amounts, weights = answers
-    sizes, n_slots = np.bincount(bins, weights, n_bins), slots.max() + 1
-    sums = np.bincount(bins * n_slots + slots, amounts * weights, len(sizes) * n_slots)
-    table = sums.reshape(-1, n_slots)
-    return table - np.outer(sizes / sizes.sum(), table.sum(axis=0)), np.asarray(sizes, np.float64)
-
-
 def variance(answers: Answers) -> float:
     """The mean squared error of always predicting the mean answer."""
     slots, amounts, weights = answers
-    means = np.bincount(slots, amounts * weights) / weights.sum()
-    return float(np.average(amounts**2, weights=weights) - np.sum(means**2))
+    parts = amounts * weights / weights.sum()
+    means = np.bincount(slots, parts)
+    return float(parts @ amounts - means @ means)
 
 
-def explained(bins: IntArray, answers: Answers) -> tuple[float, int]:
-    """The squared error that knowing each row's bin removes, and the extra means that it takes."""
-    sums, sizes = deviations(bins, answers)
-    filled = sizes > 0
-    return float(np.sum(sums[filled] ** 2 / sizes[filled, None])), int(filled.sum()) - 1
+def explained(binnings: Sequence[IntArray], answers: Answers, caution: float = 1) -> FloatArray:
+    """The share of the variance that each binning of the rows explains.
+
+    `caution` times what chance alone would explain with that many bins is taken off.
+    """
+    n_rows = len(answers.slots)
+    table = np.array([np.zeros(n_rows, np.int64), *binnings])
+    sums = np.zeros((table.max() + 1, answers.slots.max() + 1))
+    squares, counts = np.zeros((2, len(table)))
+    explain_groupings(table, answers, sums, np.zeros(len(sums)), squares, counts)
+    gains = (squares[1:] - squares[0]) / max(variance(answers), 1e-12)
+    return np.asarray((gains - caution * (counts[1:] - 1)) / n_rows)
 
 
 def relevance(binnings: Sequence[IntArray], answers: Answers) -> FloatArray:
@@ -58,12 +58,8 @@ def relevance(binnings: Sequence[IntArray], answers: Answers) -> FloatArray:
 
     No column falls to nothing, since it may still matter together with another.
     """
-    n_rows, whole = len(answers.slots), max(variance(answers), 1e-12)
-    shares = np.zeros(len(binnings))
-    for at, bins in enumerate(binnings):
-        gain, n_means = explained(bins, answers)
-        shares[at] = max(0, gain / whole - n_means) / n_rows  # beyond chance
-    logs = np.log(shares + 3 / n_rows + 0.02 * shares.max())
+    shares = explained(binnings, answers).clip(min=0)
+    logs = np.log(shares + 3 / len(answers.slots) + 0.02 * shares.max())
     return np.asarray(logs - logs.mean())
 
 
@@ -76,8 +72,8 @@ def linear_trend(
     targets[np.arange(len(points)), slots] = amounts
     targets -= np.average(targets, axis=0, weights=weights)
     inputs = (points - np.average(points, axis=0, weights=weights)) * emphasis
-    size = np.abs(inputs).max()
-    if not size or variance(answers) < 1e-12:
+    size, whole = np.abs(inputs).max(), variance(answers)
+    if not size or whole < 1e-12:
         return None
     inputs /= size
     spreads, axes = np.linalg.eigh(inputs.T @ (inputs * weights[:, None]))
@@ -91,8 +87,8 @@ def linear_trend(
         shrinkage = 1 / (spreads + ridge * spreads.mean())
         slopes, leverage = moments * shrinkage[:, None], (squares @ shrinkage)[:, None]
         left_out = (turned @ slopes - leverage * means) / (1 - leverage)
-        error = np.average(np.sum((left_out - targets) ** 2, axis=1), weights=weights)
-        return Trend(slopes, left_out, float(1 - error / variance(answers)))
+        error = np.sum(weights @ (left_out - targets) ** 2) / weights.sum()
+        return Trend(slopes, left_out, float(1 - error / whole))
 
     slopes, left_out, r2 = max(map(fit, _RIDGES), key=lambda trend: trend.r2)
     if r2 * len(points) < _LEAST_EVIDENCE:

@@ -44,7 +44,8 @@ class Embedding:
     def place_into(self, points: FloatArray, first: int, values: FloatArray) -> None:
         """As `place`, into the coordinates of `points` from `first` on."""
         values = values % self.period if self.period else values
-        place_on_path(*map(_plain, (values, self.knots, self.points, self.gap)), first, points)
+        values, knots, path, gap = map(_plain, (values, self.knots, self.points, self.gap))
+        place_on_path(values, knots, path, gap, first, points)
 
 
 @dataclass(frozen=True, eq=False)
