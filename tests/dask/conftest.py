@@ -18,4 +18,5 @@ def cluster():
 @pytest.fixture
 def client(cluster):
     with Client(cluster) as client:
+        client.wait_for_workers(2, timeout=60)
         yield client

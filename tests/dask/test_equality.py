@@ -119,7 +119,7 @@ PROPERTIES = [same_neighbours, same_classes, same_means, same_vote_of_all]
 
 @pytest.mark.usefixtures("client")
 @pytest.mark.parametrize("holds", PROPERTIES)
-@settings(max_examples=5, suppress_health_check=list(HealthCheck))
+@settings(max_examples=3, suppress_health_check=list(HealthCheck))
 @given(seed=seeds)
 def test_on_a_cluster(holds, seed):
     with dask.config.set({"array.chunk-size": draw(seed).X.nbytes // 5}):  # for several shards

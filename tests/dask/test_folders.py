@@ -77,16 +77,23 @@ def test_a_failed_run_leaves_nothing_here_or_on_the_workers(predict, client, tmp
     assert "nearkin" not in str(plugins)
 
 
-@pytest.mark.parametrize("scheme", ["tcp", "nonsense"])
-def test_an_unreachable_scheduler(predict, tmp_path, monkeypatch, scheme):
+@pytest.mark.parametrize(("scheme", "listens"), [("tcp", False), ("tcp", True), ("no", False)])
+def test_an_unreachable_scheduler(predict, tmp_path, monkeypatch, scheme, listens):
     monkeypatch.setattr("nearkin.dask.connecting._PATIENCE", 0.3)
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        address = f"{scheme}://127.0.0.1:{closed.getsockname()[1]}"
-    status, notices = predict("in", "--scheduler", address, "-o", "out")
+    with socket.socket() as port:
+        port.bind(("127.0.0.1", 0))
+        if listens:  # but never answers
+            port.listen()
+        address = f"{scheme}://127.0.0.1:{port.getsockname()[1]}"
+        status, notices = predict("in", "--scheduler", address, "-o", "out")
     assert status == 1
     assert notices.startswith(f"Cannot reach a Dask scheduler at {address}.")
     assert [path.name for path in tmp_path.iterdir()] == ["in"]
+
+
+def test_a_workers_address_is_no_scheduler(predict, client):
+    status, notices = predict("in", "--scheduler", min(client.nthreads()), "-o", "out")
+    assert (status, notices.startswith("Cannot reach a Dask scheduler")) == (1, True)
 
 
 @pytest.mark.parametrize(

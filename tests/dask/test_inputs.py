@@ -1,5 +1,7 @@
 """Dataframes, Parquet folders and bad input."""
 
+import pickle
+
 import dask
 import dask.array as da
 import dask.dataframe as dd
@@ -40,6 +42,27 @@ def test_a_parquet_folder_by_its_path_or_as_a_dataframe(tmp_path):
     frame = dd.read_parquet(tmp_path)
     labelled = frame.assign(guess=model.predict(frame[["a", "b"]])).compute()
     assert labelled.guess.tolist() == local.predict(FEATURES).tolist()
+
+
+def test_parts_whose_types_differ_lose_no_digit(tmp_path):
+    pd.DataFrame({"a": [1, 2], "y": [10, 20]}).to_parquet(tmp_path / "0.parquet")
+    pd.DataFrame({"a": [1.5, 2.5], "y": [0.5, 0.25]}).to_parquet(tmp_path / "1.parquet")
+    model = KNeighborsRegressor(1).fit(tmp_path, "y")
+    assert model.predict(tmp_path).compute().tolist() == [10, 20, 0.5, 0.25]
+
+
+def test_weights_by_name_and_queries_that_still_hold_the_target():
+    frame = dd.from_pandas(TABLE.assign(w=np.arange(60) % 3), npartitions=3)
+    local = nearkin.KNeighborsClassifier().fit(FEATURES, TABLE.kind, np.arange(60) % 3)
+    model = KNeighborsClassifier().fit(frame, "kind", "w")
+    assert_allclose(model.predict_proba(frame), local.predict_proba(FEATURES))
+    assert model.score(frame, "kind") == local.score(FEATURES, TABLE.kind)
+
+
+@pytest.mark.usefixtures("client")
+def test_a_model_on_a_cluster_refuses_to_be_saved_without_its_rows():
+    with pytest.raises(TypeError, match="on its cluster"):
+        pickle.dumps(NearestNeighbors().fit(X))
 
 
 @pytest.mark.usefixtures("client")
@@ -96,6 +119,9 @@ def test_the_graph_of_neighbours():
         (lambda m: m.fit(da.from_array(X, 20), with_value(y, 50, 0.5)), "0.5 in row 50"),
         (lambda m: m.fit(da.from_array(X, 20), y, with_value(y, 30, -1)), "negative in row 30"),
         (lambda m: m.fit(da.from_array(X, 20), y, 0), "Every row's weight is zero"),
+        (lambda m: m.fit(da.ma.masked_equal(da.from_array(X, 20), X[41, 1]), y), "row 41,"),
+        (lambda m: m.fit(X, ["a"] * 59 + [np.nan]), "row 59"),
+        (lambda m: m.fit(X, y).score(X, np.c_[y, y]), "predicts 1 for each row"),
         (lambda m: m.fit(da.from_array(X), y[1:]), "X has 60 rows"),
         (lambda m: m.fit(da.from_array(X[:0]), y[:0]), "is empty"),
         (lambda m: m.fit(da.from_array(X[0]), y), "2D array"),
@@ -130,6 +156,8 @@ def test_a_gap_among_the_labels_of_a_dataframe():
 def test_integers_that_float64_blurs():
     with pytest.warns(UserWarning, match="beyond 2\\*\\*53 in column 1"):
         NearestNeighbors().fit(da.from_array(np.array([[1, 2], [3, 2**60]]), 1))
+    with pytest.warns(UserWarning, match="beyond 2\\*\\*53 in column 'ns'"):
+        NearestNeighbors().fit(dd.from_pandas(TABLE[["a"]].assign(ns=2**60)))
 
 
 def test_predicting_before_fitting():

@@ -1,11 +1,12 @@
 """A client for the command line, whose failures are plain errors."""
 
+import asyncio
 import logging
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 
-from distributed import Client, KilledWorker, LocalCluster
+from distributed import Client, KilledWorker, LocalCluster, Security, rpc
 from distributed.comm.core import CommClosedError
 
 from nearkin.errors import InputError
@@ -28,6 +29,13 @@ def local_cluster(workers: int, **options: object) -> LocalCluster:
     )
 
 
+async def _greet(address: str) -> None:
+    """A client would wait for ever on a port that is open, but is not a scheduler's."""
+    async with rpc(address, connection_args=Security().get_connection_args("client")) as peer:
+        if (kind := (await peer.identity())["type"]) != "Scheduler":
+            raise ConnectionError(f"This is the address of a {kind}.")
+
+
 @contextmanager
 def connect(address: str, n_tasks: int) -> Iterator[Client]:
     """A client of the scheduler at `address`, or of a cluster started here if that is "local"."""
@@ -41,8 +49,10 @@ def connect(address: str, n_tasks: int) -> Iterator[Client]:
             cluster = local_cluster(workers, memory_limit=0, silence_logs=logging.CRITICAL)
             target = stack.enter_context(cluster)
         try:
+            if address != "local":
+                asyncio.run(asyncio.wait_for(_greet(address), _PATIENCE))
             client = stack.enter_context(Client(target, timeout=_PATIENCE, set_as_default=False))
-        except (OSError, ValueError, OverflowError, TypeError) as error:
+        except Exception as error:  # What else listens there may answer anything.
             raise InputError(
                 f"Cannot reach a Dask scheduler at {address}. Check that it runs and that its "
                 "address looks like tcp://HOST:8786, or give --scheduler local."

@@ -1,6 +1,6 @@
 """The local estimators' parameters and meanings, over Dask collections."""
 
-import os
+import math
 from collections.abc import Iterable, Mapping
 from functools import partial
 from operator import itemgetter
@@ -8,7 +8,8 @@ from typing import Any, NoReturn, Self
 
 import dask.array as da
 import numpy as np
-from dask.base import is_dask_collection
+from dask.base import compute, is_dask_collection
+from distributed import futures_of
 from sklearn.utils.validation import check_is_fitted
 
 from nearkin.arrays import is_sparse
@@ -48,20 +49,27 @@ class _Sharded(KNeighborsBase):
         rows = search.array(itemgetter(1), [k], np.int64)
         return (search.array(itemgetter(0), [k], np.float64), rows) if return_distance else rows
 
+    def _nearest_now(self, X: Any, n_neighbors: int | str | None) -> Any:
+        return compute(*self.kneighbors(X, n_neighbors))  # together, so from one search
+
+    def __getstate__(self) -> Any:
+        if hasattr(self, "_shards") and futures_of(self._shards.kept):
+            raise TypeError(
+                "This model's rows are on its cluster, and would not be saved with it. "
+                "Keep get_params(), and fit again."
+            )
+        return super().__getstate__()
+
     def _fit(self, X: Any, *columns: Any, **plan: Any) -> list[Any]:
         """Build the shards. `columns`, the targets and any weights, come back as arrays."""
-        if isinstance(X, str | os.PathLike):
-            X = inputs.read_parquet(X)
-        if columns and isinstance(columns[0], str):
-            X, y = inputs.split_off(X, columns[0])
-            columns = y, *columns[1:]
-        rows, *arrays = self._arrays(X, *columns, reset=True)
+        rows, *arrays = self._arrays(*inputs.split_off(inputs.opened(X), *columns), reset=True)
         checks.check_training_shape(np.broadcast_to(0, (min(len(rows), 1), rows.shape[1])))
         metric = self._fitted_metric(rows)
         shards = Shards.build(Plan(metric, self.n_jobs, **plan), rows, *arrays)
         if not shards.census.n_voters:
             raise InputError("Every row's weight is zero. Give at least one a positive weight.")
         self._shards, self.n_samples_fit_ = shards, len(rows)
+        self._named = [column for column in columns if isinstance(column, str)]
         return arrays
 
     def _fitted_metric(self, rows: Any) -> Metric:
@@ -89,10 +97,11 @@ class _Sharded(KNeighborsBase):
         if X is None:
             stand_in = da.empty(self.n_samples_fit_, chunks=(tuple(self._shards.sizes),))
             return [None, *inputs.as_arrays(stand_in, None, *columns)[1:]]
-        if isinstance(X, str | os.PathLike):
-            names = getattr(self, "feature_names_in_", None)
-            X = inputs.read_parquet(X, None if names is None else list(names))
-        return self._arrays(X, *columns, reset=False)
+        X, *given = inputs.split_off(X, *columns)
+        X = inputs.opened(X, [*getattr(self, "feature_names_in_", ())] or None)
+        if self._named and hasattr(X, "iloc"):  # The target and weights may be there or not.
+            X = X.drop(columns=[name for name in self._named if name in X.columns])
+        return self._arrays(X, *given, reset=False)
 
     def _arrays(self, X: Any, *columns: Any, reset: bool) -> list[Any]:
         if is_sparse(X) or is_sparse(getattr(X, "_meta", None)):
@@ -130,14 +139,15 @@ class _ShardedVoter(_Sharded):
         """
         if (X is None) != (y is None):
             raise InputError("Give both X and y, or neither for the leave-one-out score.")
-        if isinstance(y, str):
-            X, y = inputs.split_off(
-                inputs.read_parquet(X) if isinstance(X, str | os.PathLike) else X, y
-            )
         Q, y, weights = self._queries(X, y, sample_weight)
         classes = self._shards.census.classes
         if len(classes) > 1:
             raise InputError("Only one column of classes can be scored. Compare predict(X) with y.")
+        if y is not None and math.prod(y.shape[1:]) != math.prod(self._target_shape):
+            raise InputError(
+                f"y has shape {y.shape}, but the model predicts {math.prod(self._target_shape)} "
+                "for each row. Give the columns that it was fitted on."
+            )
         scoring, scorer = choose_scoring(scoring, len(classes[0]) if classes else 0)
         marking = Marking(scoring, classes[0] if classes else None)
         n_rows = self.n_samples_fit_ if Q is None else len(Q)
@@ -160,13 +170,11 @@ class _ShardedVoter(_Sharded):
         scores = self.score_by_k(X, y, [self.n_neighbors], sample_weight=sample_weight)
         return float(scores.compute()[0])
 
-    def _fit_votes(self, X: Any, y: Any, sample_weight: Any, **plan: Any) -> tuple[int, ...]:
-        """Build the shards, and return the shape of a row's target."""
+    def _fit_votes(self, X: Any, y: Any, sample_weight: Any, **plan: Any) -> None:
         if y is None:
             raise InputError("This estimator requires y to be passed, but the target y is None.")
         self._rule()
-        shape: tuple[int, ...] = self._fit(X, y, sample_weight, **plan)[0].shape[1:]
-        return shape
+        self._target_shape = self._fit(X, y, sample_weight, **plan)[0].shape[1:]
 
     def _poll(self, Q: Any, rules: list[Rule], probabilities: bool) -> Search:
         shards, leave_out = self._shards, Q is None
@@ -199,15 +207,15 @@ class KNeighborsClassifier(_ShardedVoter, kneighbors.KNeighborsClassifier):
         """Index the rows of a Dask array, dataframe or Parquet folder. `y` may name a column."""
         balanced = isinstance(self.class_weight, str) and self.class_weight == "balanced"
         given = self.class_weight if not balanced else None
-        mappings = [given] if isinstance(given, Mapping) else given or []
+        mappings = [] if given is None else given if isinstance(given, list) else [given]
         if not all(isinstance(each, Mapping) for each in mappings):
             raise InputError(f'class_weight must be a mapping or "balanced", not {given!r}.')
-        shape = self._fit_votes(X, y, sample_weight, has_classes=True, class_weights=mappings)
+        self._fit_votes(X, y, sample_weight, has_classes=True, class_weights=mappings)
         classes = self._shards.census.classes
         if mappings:  # The shards could not check them against all of the classes.
             longest = max(map(len, classes))
             weigh_classes(given, np.stack([np.resize(each, longest) for each in classes], axis=1))
-        self._balanced, self.outputs_2d_ = balanced, shape not in ((), (1,))
+        self._balanced, self.outputs_2d_ = balanced, self._target_shape not in ((), (1,))
         self.classes_ = classes if self.outputs_2d_ else classes[0]
         self._draw_seed()
         return self
@@ -234,7 +242,7 @@ class KNeighborsRegressor(_ShardedVoter, kneighbors.KNeighborsRegressor):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Index the rows of a Dask array, dataframe or Parquet folder. `y` may name a column."""
-        self._target_shape = self._fit_votes(X, y, sample_weight)
+        self._fit_votes(X, y, sample_weight)
         return self
 
     def predict(self, X: Any) -> Any:

@@ -185,4 +185,5 @@ def _draft_of(output: str, source: str) -> Iterator[Path]:
             target.rmdir()
         draft.rename(target)
     finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        with suppress(OSError):  # Renamed first, so that workers still at work add no file.
+            shutil.rmtree(draft.rename(draft.with_suffix(".failed")), ignore_errors=True)

@@ -165,9 +165,13 @@ class KNeighborsBase(NeighborsBase):
     ) -> Any:
         """`kneighbors` as a sparse CSR matrix, of ones or, with `mode="distance"`, of distances."""
         check_mode(mode)
-        distances, rows = self.kneighbors(X, n_neighbors)
+        distances, rows = self._nearest_now(X, n_neighbors)
         values = distances.ravel() if mode == "distance" else np.ones(rows.size)
         return self._as_graph(values, rows.ravel(), np.arange(0, rows.size + 1, rows.shape[1]))
+
+    def _nearest_now(self, X: Any, n_neighbors: int | str | None) -> Any:
+        """`kneighbors` as NumPy arrays, even where it is lazy."""
+        return self.kneighbors(X, n_neighbors)
 
 
 def check_mode(mode: str) -> None:

@@ -1,6 +1,7 @@
 """Users' tables as arrays, with nothing hidden on the way: no date, mask or huge integer."""
 
 import warnings
+from collections.abc import Callable
 from numbers import Integral
 from typing import Any
 
@@ -64,7 +65,11 @@ def refuse_text(table: Any) -> None:
             )
 
 
-def warn_of_blurred_integers(table: Any, rows: Rows) -> None:
+def _warn(message: str) -> None:
+    warnings.warn(message, stacklevel=5)
+
+
+def warn_of_blurred_integers(table: Any, rows: Rows, warn: Callable[[str], object] = _warn) -> None:
     """Check the integers of `table` that became the floats `rows` before an index saw them."""
     if (
         rows.dtype.kind != "f"
@@ -79,8 +84,7 @@ def warn_of_blurred_integers(table: Any, rows: Rows) -> None:
         name = place if frame is None else frame.columns[place]
         cells = np.asarray(table, object)[:, place] if frame is None else frame[:, place].to_list()
         if any(isinstance(cell, Integral) and abs(int(cell)) > 2**53 for cell in cells):
-            warnings.warn(
+            warn(
                 f"There are integers beyond 2**53 in column {name!r}, which float64 cannot "
-                "all tell apart. Subtract an offset from that column first.",
-                stacklevel=4,
+                "all tell apart. Subtract an offset from that column first."
             )

@@ -1,4 +1,7 @@
-"""Where the shards live, and what happens when their worker goes."""
+"""Where the shards live, and what happens when their worker goes.
+
+The last test leaves the shared cluster one worker short, so this file's name sorts last.
+"""
 
 import os
 import signal
@@ -36,7 +39,6 @@ def wait_for(condition):
 
 @pytest.fixture
 def model(client):
-    client.wait_for_workers(2)
     wait_for(lambda: not any(shards_by_worker(client).values()))
     with dask.config.set({"array.chunk-size": X.nbytes // 8}):
         return nearkin.dask.KNeighborsClassifier().fit(da.from_array(X, 150), y)
