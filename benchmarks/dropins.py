@@ -17,6 +17,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 import nearkin
 from benchmarks import workloads
 from benchmarks.harness import Table, duration, race, ratio
+from nearkin.search.threads import thread_count
 
 Contenders = dict[str, Callable[[], object]]
 Case = tuple[str, int, Contenders]  # what is timed, the least ratio wanted, and who
@@ -112,7 +113,7 @@ def _text() -> Contenders:
     contenders = _search(X, Q, "cosine")
     if library := _optional("sparse_dot_topn"):
         contenders["sparse-dot-topn"] = lambda: library.sp_matmul_topn(
-            Q, X.T, top_n=10, sort=True, n_threads=-1
+            Q, X.T, top_n=10, sort=True, n_threads=thread_count()
         )
     return contenders
 

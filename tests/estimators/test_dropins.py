@@ -160,6 +160,19 @@ def test_rows_with_nothing_in_common_still_give_a_number(weights):
     assert 29 < means[1] < 31
 
 
+def test_fit_takes_a_tree_or_a_fitted_estimator_of_the_same_metric():
+    model = nearkin.KNeighborsRegressor(p=1)
+    wanted = clone(model).fit(X, y).predict(Q)
+    for given in neighbors.KDTree(X, metric="l1"), nearkin.NearestNeighbors(p=1).fit(X):
+        assert_array_equal(model.fit(given, y).predict(Q), wanted)
+        with pytest.raises(nearkin.InputError, match=r"another metric|estimator has 1"):
+            nearkin.NearestNeighbors().fit(given)
+    cosine = nearkin.NearestNeighbors(metric="cosine")
+    for given in clone(cosine), clone(cosine).fit(X):
+        with pytest.raises(nearkin.InputError, match="Fit on the rows instead"):
+            cosine.fit(given)
+
+
 @pytest.mark.parametrize(
     "attempt",
     [

@@ -1,4 +1,7 @@
+from datetime import date
+
 import numpy as np
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import impute
@@ -68,6 +71,13 @@ def test_other_cells_and_the_input_stay_as_they_are(dtype):
 def test_integers_that_float64_blurs_get_a_warning():
     with pytest.warns(UserWarning, match="beyond 2..53 in column 1"):
         KNNImputer(missing_values=-1, n_neighbors=1).fit(np.array([[1, 2**60], [-1, 5]]))
+
+
+def test_masked_cells_are_gaps_and_dates_are_not_numbers():
+    masked = np.ma.masked_equal([[1, 10], [2, -1], [3, 30]], -1)
+    assert KNNImputer(n_neighbors=2).fit_transform(masked)[1, 1] == 20
+    with pytest.raises(InputError, match="Column 'day' holds Date"):
+        KNNImputer(n_neighbors=1).fit(pl.DataFrame({"x": [0.5], "day": [date(2024, 5, 1)]}))
 
 
 def test_bad_values_name_the_place():

@@ -61,6 +61,18 @@ def test_cosine_among_rows_that_are_nearly_parallel():
         assert_array_equal(own, other)
 
 
+@pytest.mark.parametrize("name", ["cosine", "euclidean"])
+@pytest.mark.parametrize("signs", [[1], [1, -1]])
+def test_leaving_out_the_commonest_words_loses_no_neighbour(name, signs):
+    rng, words = np.random.default_rng(5), np.arange(1, 301)
+    counts = rng.poisson(3 / words, (4040, 300)) * rng.choice(signs, (4040, 300))
+    X, Q = np.split(counts * np.log(1.2 * words), [4000])
+    metric = resolve_metric(name)
+    found, wanted = (everything(Index(rows, metric), Q) for rows in (sparse.csr_array(X), X))
+    for own, other in zip(found, wanted, strict=True):
+        assert_array_equal(own, other)
+
+
 def test_untidy_matrices_are_read_rightly_and_left_as_they_are():
     X = sparse.csr_array(([1.0, 2, 0, 3, -3, 4], [2, 2, 0, 1, 1, 0], [0, 3, 6]), shape=(2, 3))
     before = X.data.copy(), X.indices.copy()
@@ -112,5 +124,5 @@ def test_bad_precomputed_distances_name_the_place():
         Index(graph, metric).nearest(None, 1)
     with pytest.raises(InputError, match=r"Negative values.*row 0, column 1"):
         Index(graph, metric).nearest([[0, -1, 2]], 1)
-    with pytest.raises((InputError, TypeError), match="dok format"):
+    with pytest.raises(TypeError, match="dok format"):
         Index(graph.todok(), metric)

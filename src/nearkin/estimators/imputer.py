@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from nearkin.arrays import Array, FloatArray
 from nearkin.errors import InputError
+from nearkin.estimators import inputs
 from nearkin.search import Metric, resolve_metric
 from nearkin.search.checks import check_k, check_values
 from nearkin.voting import Rule, make_rule
@@ -117,12 +118,17 @@ class KNNImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
         return float(self.missing_values) if isinstance(self.missing_values, Real) else np.nan
 
     def _as_rows(self, X: Any, reset: bool) -> Array:
-        types = np.float64, np.float32, np.float16, np.int64, np.uint64
+        types, table = (np.float64, np.float32, np.float16, np.int64, np.uint64), inputs.unmasked(X)
+        inputs.refuse_dates(X)
         try:
-            rows: Array = validate_data(self, X, reset=reset, dtype=types, ensure_all_finite=False)
+            rows: Array = validate_data(
+                self, table, reset=reset, dtype=types, ensure_all_finite=False
+            )
         except ValueError as error:
+            inputs.refuse_text(X)
             raise InputError(str(error)) from error
         if rows.dtype.kind == "f":
+            inputs.warn_of_blurred_integers(X, rows)
             return rows
         check_values(rows, "data", self.n_jobs, allow_nan=False)  # Warns of blurred integers.
         return rows.astype(np.float64)

@@ -1,15 +1,14 @@
 """Measuring only the rows that a tree or a scan among their images cannot rule out."""
 
-import functools
 from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from nearkin.arrays import Array, FloatArray
+from nearkin.arrays import Array, FloatArray, IntArray
 from nearkin.search.exhaustive.base import AnyFinder, PairFinder
 from nearkin.search.exhaustive.bounds import Bound, bound_for
 from nearkin.search.exhaustive.choice import exhaustive_finder
-from nearkin.search.exhaustive.sifting import candidates_within, reach_of, refine
+from nearkin.search.exhaustive.sifting import ragged_lines, sift
 from nearkin.search.metrics import Metric, resolve_metric
 from nearkin.search.neighbourhoods import Found, Goal
 
@@ -33,15 +32,30 @@ class _Bounded:
         return np.asarray(self._exact.points())
 
     def find(self, queries: FloatArray, goal: Goal) -> Iterator[Found]:
-        images, find = self._bound.images(queries), self._among_images.find
-        measure = functools.partial(self._exact.measure, queries)
+        images = self._bound.images(queries)
         with np.errstate(over="ignore", invalid="ignore"):
-            reach = reach_of(functools.partial(find, images), measure, len(queries), goal)
+            reach = self._reach(queries, images, goal) if goal.reach is None else goal.reach
             limits = self._bound.limits(queries, reach)
         bounded, others = np.flatnonzero(limits < np.inf), np.flatnonzero(~(limits < np.inf))
-        for found in find(images[bounded], candidates_within(limits[bounded])):
-            yield from refine(found._replace(queries=bounded[found.queries]), measure, goal)
+        for found in self._among_images.find(images[bounded], Goal(2**31, 2.0, limits[bounded])):
+            numbers = bounded[found.queries]
+            lines = ragged_lines(found.offsets, found.rows, self._keys(queries, numbers, found))
+            yield from _numbered(sift(lines, goal.of(numbers)), numbers)
         for first in range(0, len(others), self._exact.most_queries):
             numbers = others[first : first + self._exact.most_queries]
-            for found in self._exact.find(queries[numbers], goal.of(numbers)):
-                yield found._replace(queries=numbers[found.queries])
+            yield from _numbered(self._exact.find(queries[numbers], goal.of(numbers)), numbers)
+
+    def _reach(self, queries: FloatArray, images: FloatArray, goal: Goal) -> FloatArray:
+        """The true k nearest are no farther than the k rows whose images are nearest."""
+        reach = np.empty(len(queries))
+        for found in self._among_images.find(images, Goal(goal.k, 1.0)):
+            keys = self._keys(queries, found.queries, found).reshape(len(found.queries), -1)
+            reach[found.queries] = keys.max(axis=1) * goal.tie_factor
+        return reach
+
+    def _keys(self, queries: FloatArray, numbers: IntArray, found: Found) -> FloatArray:
+        return self._exact.measure(queries, np.repeat(numbers, np.diff(found.offsets)), found.rows)
+
+
+def _numbered(batches: Iterator[Found], numbers: IntArray) -> Iterator[Found]:
+    return (found._replace(queries=numbers[found.queries]) for found in batches)

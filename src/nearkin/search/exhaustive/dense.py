@@ -12,13 +12,14 @@ from nearkin.kernels.search.tiles import ratios
 from nearkin.kernels.search.tiles.incomplete import Panels, measure_incomplete
 from nearkin.kernels.search.tiles.quadratic import measure_quadratic
 from nearkin.kernels.search.tiles.sets import PANEL, Bits, count_common, set_distances
+from nearkin.search.collector import aligned_zeros
 from nearkin.search.exhaustive.base import ExhaustiveFinder, PairFinder
 from nearkin.search.metrics import SET_FORMULAS, Metric
 
 
 class RulerFinder(ExhaustiveFinder):
     def keys(self, queries: FloatArray) -> FloatArray:
-        keys, panel = np.empty((len(queries), self._height)), np.empty(LANES * self._columns)
+        keys, panel = np.empty((len(queries), self._height)), aligned_zeros(LANES * self._columns)
         ruler, rows = self._metric.ruler(self._columns), np.arange(self._height, dtype=np.int32)
         measure_all(ruler, as_matrix(self._points), rows, queries, panel, keys)
         return keys
@@ -44,7 +45,7 @@ class RatioFinder(PairFinder):
         return keys
 
     def _ratios(self) -> ratios.Ratios:
-        metric, panel = self._metric, np.empty(LANES * self._columns)
+        metric, panel = self._metric, aligned_zeros(LANES * self._columns)
         weights = metric.column_weights(self._columns)
         return ratios.Ratios(metric.name == "canberra", weights, as_matrix(self._points), panel)
 

@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from nearkin.arrays import FloatArray, IntArray, Rows, Sparse, is_sparse, owners_of
+from nearkin.arrays import FloatArray, IntArray, Rows, Sparse, is_sparse
 from nearkin.kernels.lanes import LANES
 from nearkin.kernels.search.directions import normalise
+from nearkin.kernels.search.tiles.sparse import compressed, normalise_sparse
 
 
 def some_columns(kept: IntArray, rows: Rows) -> Rows:
-    return rows[:, kept]
+    chosen = rows[:, kept]
+    return chosen.sorted_indices() if is_sparse(chosen) else chosen
 
 
 def rescaled_columns(kept: IntArray, exponents: IntArray, rows: FloatArray) -> FloatArray:
@@ -30,19 +32,13 @@ def unit_vectors(rows: Rows) -> Rows:
 
 
 def _sparse_unit_vectors(rows: Sparse) -> Sparse:
-    """`normalise`, with its sums taken in the same order so that every bit agrees."""
-    rows.eliminate_zeros()
-    (height, width), sizes = rows.shape, np.diff(rows.indptr)
-    is_empty = sizes == 0
-    # Rows of zeros get a direction of their own, in one more column.
-    values = np.insert(rows.data, rows.indptr[:-1][is_empty], 1.0)
-    columns = np.insert(rows.indices.astype(np.int64), rows.indptr[:-1][is_empty], width)
-    sizes = sizes + is_empty
-    offsets = np.concatenate([[0], np.cumsum(sizes)])
-    with np.errstate(under="ignore"):
-        values /= np.repeat(np.maximum.reduceat(np.abs(values), offsets[:-1]), sizes)
-        lanes = np.bincount(owners_of(offsets) * LANES + columns % LANES, values**2, height * LANES)
-        values *= np.repeat(1 / np.sqrt(lanes.reshape(height, LANES).cumsum(axis=1)[:, -1]), sizes)
+    """This overwrites `rows`, which store no zeros."""
+    (height, width), values, columns, offsets = rows.shape, rows.data, rows.indices, rows.indptr
+    normalise_sparse(compressed(rows), height, np.empty(LANES))
+    if (is_empty := np.diff(offsets) == 0).any():  # They get a direction of their own.
+        values = np.insert(values, offsets[:-1][is_empty], 1.0)
+        columns = np.insert(columns.astype(np.int64), offsets[:-1][is_empty], width)
+        offsets = offsets + np.append(0, np.cumsum(is_empty))
     return type(rows)((values, columns, offsets), shape=(height, width + 1))
 
 

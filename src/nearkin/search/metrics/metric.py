@@ -47,12 +47,9 @@ class Metric:
             values = np.array(rows, np.float64, order="C")
             return values if self.embed is None else np.ascontiguousarray(self.embed(values))
         points = rows.astype(np.float64)
-        if self.embed is not None:
-            points = self.embed(points)
-        if self.family != "precomputed":  # There, a stored zero is a distance.
+        if self.family != "precomputed" and not points.data.all():  # There, 0 is a distance.
             points.eliminate_zeros()
-            points.sort_indices()
-        return points
+        return points if self.embed is None else self.embed(points)
 
     def divisor(self, columns: int) -> float:
         if self.name != "hamming":
