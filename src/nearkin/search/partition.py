@@ -10,7 +10,7 @@ from nearkin.kernels.search.matrix import Matrix
 from nearkin.kernels.search.partition import SAMPLE, divide
 from nearkin.search.threads import run_batches
 
-ROWS_A_JOB = 1 << 14  # Less is not worth another thread.
+ROWS_A_JOB = 1 << 15  # Less is not worth another thread.
 
 
 class Level(NamedTuple):

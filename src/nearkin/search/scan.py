@@ -23,7 +23,7 @@ from nearkin.search.neighbourhoods import offsets_of
 from nearkin.search.partition import partition
 from nearkin.search.threads import run_batches
 
-_CELLS_A_JOB = 1 << 17  # Less is not worth another thread.
+_CELLS_A_JOB = 1 << 18  # Less is not worth another thread.
 
 
 class ScanFinder(Collector):

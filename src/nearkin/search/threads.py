@@ -14,6 +14,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _BATCH_SECONDS = 0.1
+_SHORTEST_SECONDS = 3e-4  # Python's part of a batch would outweigh less work.
 _MOST_THREADS = 1024  # They start only when needed.
 _pool = ThreadPoolExecutor(_MOST_THREADS, "nearkin")
 
@@ -77,21 +78,23 @@ def run_batches(
         function(slice(0, size))
         return
     workers, length = min(thread_count(threads), -(-size // least)), min(max(first, least), most)
+    shortest = least
 
     def batches() -> Iterator[slice]:
         start = 0
         while start < size:
             share = min(length, size // workers + 1, (size - start) * 2 // (workers + 1))
-            stop = min(size, start + max(least, share))
+            stop = min(size, start + max(shortest, share))
             yield slice(start, stop)
             start = stop
 
     def run(batch: slice) -> None:
-        nonlocal length
+        nonlocal length, shortest
         began = time.perf_counter()
         function(batch)
         pace = (batch.stop - batch.start) / max(time.perf_counter() - began, 1e-6)
         length = int(min(most, 8 * length, pace * _BATCH_SECONDS))
+        shortest = max(least, min(length, int(pace * _SHORTEST_SECONDS)))
 
     _share(run, batches(), workers)
 
