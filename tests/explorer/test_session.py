@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 
@@ -108,6 +110,23 @@ def test_regression_as_a_surface_and_against_the_target():
     parts = finished(session, PLAIN._replace(y=3, k=1, query=(3, 0)), Click((3, 7.5), REACH, 0))
     assert parts["query"].at.tolist() == [3, 7.5]
     assert parts["regions"].answers.shape == (10,)
+
+
+def test_a_click_in_a_band_adds_a_row_of_that_level():
+    table = {"x": X[:, 0], "town": list("abcd") * 10}
+    session, settings = (
+        Session(read_rows(table, Y)),
+        PLAIN._replace(k=1, cells=True, query=(6, 2.4)),
+    )
+    parts = finished(session, settings, Click((6, 1.6), REACH, 0))
+    assert parts["query"].verdict.rows.tolist() == [40]
+    assert parts["cells"] is None
+
+
+def test_a_missing_extra_is_named_once_the_page_is_needed(monkeypatch):
+    monkeypatch.setitem(sys.modules, "panel", None)
+    with pytest.raises(ModuleNotFoundError, match="explore extra"):
+        nearkin.explore(X, Y)._ipython_display_()
 
 
 def test_what_cannot_be_explored_is_named():

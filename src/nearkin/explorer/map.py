@@ -102,7 +102,7 @@ class MapChart:
         self._image.data = {"image": [image], **place}
 
     def _query(self, rows: Rows, query: Query) -> None:
-        at, verdict = query
+        at, verdict, is_drawn = query
         ball = verdict.ball
         if ball.shape == (2, 1):
             ball = self._window._replace(left=ball[0, 0], right=ball[1, 0]).corners
@@ -114,7 +114,8 @@ class MapChart:
             "y0": np.full(len(ends), at[1]),
             "alpha": 0.8 * verdict.weights[:_MOST_SPOKES] / verdict.weights.max(),
         }
-        self.star.data = _xy(at[None])
+        if not is_drawn:
+            self.star.data = _xy(at[None])
 
 
 def _source(name: str, columns: str) -> models.ColumnDataSource:

@@ -47,6 +47,8 @@ class Click(NamedTuple):
 class Query(NamedTuple):
     at: FloatArray
     verdict: Verdict
+    is_drawn: bool
+    """Whether the page has put the star there itself, and may since have moved it on."""
 
 
 class Session:
@@ -152,7 +154,7 @@ class Session:
         verdict = self._plane.verdict(at[: len(self.rows.columns)], settings.p, rule)
         if len(self.rows.columns) == 1:
             at[1] = verdict.answer
-        return Query(at, verdict)
+        return Query(at, verdict, settings.query is not None and len(self.rows.columns) == 2)
 
 
 def warm_up(rows: Rows) -> None:

@@ -68,7 +68,7 @@ def draw_grid(
     rows = for_predictions(rows)
     if not rows.is_test.any():
         raise InputError("No test row has a target and both columns. Give other test rows.")
-    plane, picture = Plane(rows.train, scale), Map(rows, rows.window())
+    plane, picture = Plane(rows.train, scale), Map(rows, rows.window(), _ROOM)
     images = [_images(plane, picture.window, p, rules, resolution) for p in ps]
     scores = np.array([plane.scores(p, rules, rows.test) for p in ps])
     is_best = scores >= np.fmax.reduce(scores, axis=None) - TIE_TOLERANCE
@@ -79,11 +79,11 @@ def draw_grid(
     )
     figure = plt.figure(figsize=size, layout="constrained")
     panels = figure.subplots(len(ps), len(rules), sharex=True, sharey=True, squeeze=False)
-    picture.frame(panels[-1, 0], _ROOM)  # The others share its limits and ticks.
+    picture.frame(panels[-1, 0])  # The others share its limits and ticks.
     for ax in panels[-1, 1:]:
-        picture.mark_axis(ax.xaxis, _ROOM)
+        picture.mark_axis(ax.xaxis)
     for ax in panels[:-1, 0]:
-        picture.mark_axis(ax.yaxis, _ROOM)
+        picture.mark_axis(ax.yaxis)
     for (line, place), ax in np.ndenumerate(panels):
         picture.regions(panel(ax), images[line][place])
         picture.dots(ax, 0.4)

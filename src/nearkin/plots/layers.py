@@ -32,8 +32,9 @@ _MOST_NAMED = 2 * LEGEND_LINES - 4
 class Map:
     """Draws one set of rows on any number of panels, in one window and one set of colours."""
 
-    def __init__(self, rows: Rows, window: Window) -> None:
-        self.rows, self.window, self.notes = rows, window, list(rows.notes)
+    def __init__(self, rows: Rows, window: Window, room: int = ROOM) -> None:
+        """`room` is the number of letters that fit along a panel."""
+        self.rows, self.window, self.notes, self._room = rows, window, list(rows.notes), room
         self.classes = rows.classes
         self._dots = rows.take(rows.sample(_MOST_DOTS))
         if len(self._dots) < len(rows):
@@ -62,12 +63,12 @@ class Map:
             return palette.class_colours(1).repeat(len(truth), axis=0)
         return np.asarray(self._shades.to_rgba(truth)[:, :3])
 
-    def frame(self, ax: Axes, room: int = ROOM, true_shapes: bool = False) -> None:
+    def frame(self, ax: Axes, true_shapes: bool = False) -> None:
         """Set the limits and mark the axes. `true_shapes` keeps circles round where that fits."""
         left, right, bottom, top = self.window
         ax.set(xlim=(left, right), ylim=(bottom, top))
-        self.mark_axis(ax.xaxis, room)
-        self.mark_axis(ax.yaxis, room)
+        self.mark_axis(ax.xaxis)
+        self.mark_axis(ax.yaxis)
         if (
             true_shapes
             and len(self.rows.columns) == 2
@@ -75,10 +76,10 @@ class Map:
         ):
             ax.set_aspect("equal")
 
-    def mark_axis(self, axis: Axis, room: int) -> None:
+    def mark_axis(self, axis: Axis) -> None:
         column = self.rows.axes[isinstance(axis, YAxis)]
-        name_axis(axis, column.name, room)
-        mark_units(axis, column, room)
+        name_axis(axis, column.name, self._room)
+        mark_units(axis, column, self._room)
 
     def regions(self, ax: Axes, answers: Array) -> None:
         """An image of the prediction at each pixel, or a curve of it over one column."""
@@ -204,9 +205,9 @@ class Map:
         halo, taken = [withStroke(linewidth=2.5, foreground="white")], np.empty((0, 3))
         for code, (x, y) in places.items():
             name = short(self.classes[code], 16)
-            reach = 0.01 * len(name) + 0.004
+            reach = (len(name) + 1) / 2.4 / self._room
             across, up = (abs(taken[:, :2] - (x, y)) / size).T
-            if ((across > taken[:, 2] + reach) | (up > 0.035)).all():
+            if ((across > taken[:, 2] + reach) | (up > 2 / self._room)).all():
                 taken = np.vstack([taken, (x, y, reach)])
                 style = {"size": 9, "path_effects": halo, "in_layout": False, **literal(name)}
                 ax.text(x, y, name, ha="center", va="center", **style)
