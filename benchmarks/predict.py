@@ -4,12 +4,16 @@ import importlib
 import importlib.util
 import tracemalloc
 from functools import partial
+from types import ModuleType
 
 import numpy as np
+import pandas as pd
+import polars as pl
 from scipy.spatial.distance import cdist
 from scipy.special import softmax
 from sklearn import neighbors
 
+import nearkin
 from benchmarks.harness import Table, duration, race, ratio
 from benchmarks.labelled import clusters, read
 from nearkin import KNeighborsClassifier
@@ -25,10 +29,15 @@ TABLES = {
 CALLS = 200
 
 
-def end_to_end() -> Table:
-    kinds = {"nearkin": KNeighborsClassifier, "scikit-learn": neighbors.KNeighborsClassifier}
+def libraries() -> dict[str, ModuleType]:
+    found = {"nearkin": nearkin, "scikit-learn": neighbors}
     if importlib.util.find_spec("sklearnex"):
-        kinds["intelex"] = importlib.import_module("sklearnex.neighbors").KNeighborsClassifier
+        found["intelex"] = importlib.import_module("sklearnex.neighbors")
+    return found
+
+
+def end_to_end() -> Table:
+    kinds = {name: library.KNeighborsClassifier for name, library in libraries().items()}
 
     def fit_and_ask(kind, method, X, y, n_queries):
         model = kind(10, n_jobs=-1).fit(X[n_queries:], y[n_queries:])
@@ -47,6 +56,45 @@ def end_to_end() -> Table:
                 [name, f"`{method}`", *map(duration, [ours, *peers]), ratio(min(peers), ours)]
             )
     return Table("predict", ["data", "fit, then", *kinds, "ratio to the fastest"], rows)
+
+
+def other_shapes() -> Table:
+    """Fit and predict, with one thing changed at a time."""
+    table, labels = clusters(55_000, 5)
+    X, y, Q = table[5000:], labels[5000:], table[:5000]
+    rng, names = np.random.default_rng(0), np.char.add("class ", np.arange(3000).astype(str))
+    many, columns = rng.integers(3000, size=len(X)), list("abcde")
+    cases = {
+        "5 classes": (X, y, Q, {}),
+        "3,000 classes": (X, many, Q, {}),
+        "3,000 text labels": (X, names[many], Q, {}),
+        "20 outputs of 2 classes": (X, rng.integers(2, size=(len(X), 20)), Q, {}),
+        "100 numeric outputs": (X, rng.random((len(X), 100)), Q, {}),
+        "k = 500": (X, y, Q, {"n_neighbors": 500}),
+        "distance weights": (X, y, Q, {"weights": "distance"}),
+        "a function's weights": (X, y, Q, {"weights": lambda d: 1 / (1 + d)}),
+        "pandas": (
+            pd.DataFrame(X, None, columns),
+            pd.Series(y),
+            pd.DataFrame(Q, None, columns),
+            {},
+        ),
+        "Polars": (pl.DataFrame(X, columns), pl.Series(y), pl.DataFrame(Q, columns), {}),
+    }
+
+    def fit_and_predict(library, X, y, Q, params):
+        is_numeric = np.asarray(y[:1]).dtype.kind == "f"
+        kind = library.KNeighborsRegressor if is_numeric else library.KNeighborsClassifier
+        return kind(**{"n_neighbors": 10, "n_jobs": -1, **params}).fit(X, y).predict(Q)
+
+    rows, contenders = [], libraries()
+    for name, case in cases.items():
+        jobs = {who: partial(fit_and_predict, each, *case) for who, each in contenders.items()}
+        jobs["nearkin"]()
+        ours, *peers = race(jobs, 3).values()
+        rows.append([name, *map(duration, [ours, *peers]), ratio(min(peers), ours)])
+    header = ["50,000 x 5, 5,000 queries", *contenders, "ratio to the fastest"]
+    return Table("predict-shapes", header, rows)
 
 
 def small_calls() -> Table:
@@ -106,4 +154,4 @@ def softmax_of_all_rows() -> Table:
 
 
 def run() -> list[Table]:
-    return [end_to_end(), small_calls(), softmax_of_all_rows()]
+    return [end_to_end(), other_shapes(), small_calls(), softmax_of_all_rows()]

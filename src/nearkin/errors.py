@@ -8,6 +8,10 @@ class InputError(ValueError):
     """A problem with data, files or settings. The message names the place and the remedy."""
 
 
+class NoRowsError(InputError):
+    """A table has a header and nothing else, which is no fault in one part of many."""
+
+
 class MissingExtraError(ModuleNotFoundError):
     """An optional part of nearkin is not installed. The message names the command."""
 

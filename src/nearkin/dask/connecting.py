@@ -40,9 +40,8 @@ async def _greet(address: str) -> None:
 def connect(address: str, n_tasks: int) -> Iterator[Client]:
     """A client of the scheduler at `address`, or of a cluster started here if that is "local"."""
     with ExitStack() as stack:
-        logger = logging.getLogger("distributed")
-        stack.callback(logger.setLevel, logger.level)
-        logger.setLevel(logging.CRITICAL)
+        stack.callback(logging.disable, logging.root.manager.disable)
+        logging.disable()  # Dask, Tornado and asyncio all log tracebacks of what is reported here.
         target: str | LocalCluster = address
         if address == "local":
             workers = min(n_tasks, thread_count())

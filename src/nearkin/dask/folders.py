@@ -15,7 +15,7 @@ from distributed import Client, WorkerPlugin, as_completed, get_worker
 from pyarrow import parquet
 
 from nearkin.dask.connecting import connect
-from nearkin.errors import InputError
+from nearkin.errors import InputError, NoRowsError
 from nearkin.model.files import read_for, with_predictions
 from nearkin.model.table_model import TableModel
 from nearkin.tables.atomic import atomic_write
@@ -56,6 +56,8 @@ class Predictor(WorkerPlugin):
                 for table in chain([first], tables):
                     writer.write_table(table)
                     rows += len(table)
+        except NoRowsError:
+            notices.append(f"{source} has a header but no rows, so its output has none.")
         except InputError as error:
             return Report(rows, notices, str(error))
         return Report(rows, notices)

@@ -14,7 +14,8 @@ from nearkin.voting import Ballots, Outcome, Rule, count, everyone, merge
 from nearkin.voting.counting import NOBODY
 
 _SUMMABLE = ("uniform", "distance", "softmax")
-_FIRST_RECOUNT = 32  # The nearest row settles almost any tie.
+# The nearest rows settle almost any tie, unless they are many identical ones, evenly split.
+_RECOUNTS = 32, 32_768
 
 
 class Question(Protocol):
@@ -230,10 +231,11 @@ def rounds_of(poll: Poll) -> tuple[list[Question], int]:
     rounds: list[Question] = [VoteOfAll(poll)]
     if poll.census.classes:
         if rule.tie_break == "nearest":
-            rounds += [Recount(poll, _FIRST_RECOUNT, False), Recount(poll, n_voters, True)]
+            rounds += [Recount(poll, reach, False) for reach in _RECOUNTS if reach < n_voters]
+            rounds.append(Recount(poll, n_voters, True))
         else:
             rounds.append(Recount(poll, 1, True))
-    return rounds, max([_FIRST_RECOUNT, *map(len, poll.census.classes)])
+    return rounds, max([_RECOUNTS[0], *map(len, poll.census.classes)])
 
 
 def labels_of(classes: list[Array], outcomes: list[Outcome]) -> Array:
