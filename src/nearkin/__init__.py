@@ -56,7 +56,7 @@ __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> object:
-    if name in ("classroom", "plots"):
+    if name in ("classroom", "dask", "plots"):
         return import_module(f"nearkin.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'nearkin' has no attribute {name!r}")

@@ -56,6 +56,7 @@ class Electorate:
             self.weights = np.ldexp(self.weights, -self.exponent).clip(sys.float_info.min)
         if balanced:
             self.weights *= len(choices) / np.count_nonzero(class_counts) / class_counts[choices]
+        self._all_weigh_one = weights is None and not balanced and not self.exponent
         self.blocs = None if leaders is None else self._gather(leaders)
 
     @classmethod
@@ -159,7 +160,8 @@ class Electorate:
         self, found: Neighbourhoods, n_columns: int, *, leave_out: bool = False
     ) -> Ballots:
         """The ballots of neighbourhoods in which each entry is a single row."""
-        weights, choices = self.weights.take(found.rows), self.choices.take(found.rows, 0)
+        weights = np.ones(len(found.rows)) if self._all_weigh_one else self.weights.take(found.rows)
+        choices = self.choices.take(found.rows, 0)
         ballots = Ballots(
             found.offsets,
             found.keys,
