@@ -21,7 +21,8 @@ _MONTH_ALONE = (
 _AS_PROGRAMS_WRITE = r"^\d{4}-\d\d-\d\d[T ][0-2]\d:\d\d:\d\d(\.\d+)?$"
 _COMPACT = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)$"
 _DATE_NAME = re.compile(
-    r"(?i:(?<![^\W_])(?<!to.)(date|dob|birthday|fecha)(?![^\W_])|datum|birthdate)|[a-z]Date"
+    r"(?i:(?<![^\W_])(?<!to.)(date|dob|born|joined|hired|created|updated|fecha)(?![^\W_]))"
+    r"|(?i:^day$|datum|birthda)|[a-z]Date"
 )
 _EXCEL_EPOCH = pl.datetime(1899, 12, 30)
 
