@@ -42,7 +42,7 @@ def test_sets_cover_as_asked_and_hold_the_prediction(classifier, new_fruit, cove
 def test_coverage_holds_for_the_narrowest_and_widest_vote(fruit, new_fruit, k):
     rows, prices, grades = new_fruit
     sets = AutoKNNClassifier(k, **QUICK).fit(fruit[0], fruit[2]).predict_set(rows)
-    assert 0.87 < share_held(sets, grades) < 0.96  # With one voter, coverage rises in steps of 4 %.
+    assert share_held(sets, grades) == about(0.9)
     low, high = AutoKNNRegressor(k, **QUICK).fit(*fruit[:2]).predict_interval(rows).T
     assert np.mean((low <= prices) & (prices <= high)) == about(0.9)
 
