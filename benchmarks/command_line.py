@@ -36,6 +36,28 @@ table["prediction"] = model.classes_[shares.argmax(axis=1)]
 table[[f"probability_{label}" for label in model.classes_]] = shares
 table.to_csv(sys.argv[3], index=False)
 """
+PEER_START = """
+import sys, pandas as pd
+from sklearn import model_selection, neighbors, pipeline, preprocessing
+table = pd.read_csv(sys.argv[1])
+X, y = table.iloc[:, :-1], table.iloc[:, -1]
+scaler, knn = preprocessing.StandardScaler(), neighbors.KNeighborsClassifier(n_jobs=-1)
+model = pipeline.Pipeline([("scale", scaler), ("knn", knn)])
+"""
+# For each command: its flags, and what a script does instead.
+OTHER_JOBS = {
+    "fit": (PEER_SETTINGS, "model_selection.cross_val_score(model, X, y, cv=4); model.fit(X, y)"),
+    "neighbors": (
+        "--k 5",
+        "distances, rows = knn.fit(scaler.fit_transform(X), y).kneighbors()\n"
+        "pd.DataFrame({'row': rows.ravel(), 'distance': distances.ravel()}).to_csv(sys.stdout)",
+    ),
+    "tune": (
+        "--k 1,5,9,13 --p 2 --cv 3",
+        "model_selection.GridSearchCV(model, {'knn__n_neighbors': [1, 5, 9, 13]}, cv=3).fit(X, y)",
+    ),
+}
+OTHER_SHAPES = (100_000, 6), (1_000, 2_000)
 # A child's peak memory starts from its parent's, so it is measured from a small process.
 PEAK_MEMORY = """
 import resource, subprocess, sys
@@ -82,6 +104,22 @@ def predict_lines(source: Path, folder: Path) -> list[list[str]]:
     return lines
 
 
+def other_lines(folder: Path) -> list[list[str]]:
+    lines, path = [], folder / "table.csv"
+    for shape in OTHER_SHAPES:
+        values = np.random.default_rng(0).normal(size=shape).round(4)
+        labels = np.where(values[:, 0] + values[:, 1] > 0, "high", "low")
+        pl.DataFrame(values).with_columns(label=labels).write_csv(path)
+        for command, (flags, script) in OTHER_JOBS.items():
+            ours = partial(call, *NEARKIN, command, path, *flags.split())
+            ours()
+            peer = partial(call, sys.executable, "-c", PEER_START + script, path)
+            times = race({"peer": peer, "ours": ours}, rounds=2).values()
+            size = "{:,} x {:,}".format(*shape)
+            lines.append([f"`{command}`", size, *map(duration, times), ratio(*times)])
+    return lines
+
+
 def run() -> list[Table]:
     thyroid = data_folder() / "lessons/new-thyroid.csv"
     with tempfile.TemporaryDirectory() as folder:
@@ -90,6 +128,7 @@ def run() -> list[Table]:
         first_fit = time.perf_counter() - start
         lines = predict_lines(thyroid, Path(folder))
         lines += predict_lines(data_folder() / "tables/phoneme.csv", Path(folder))
+        others = other_lines(Path(folder))
     starts = race(
         {
             "`nearkin --help`": partial(call, *NEARKIN, "--help"),
@@ -101,4 +140,7 @@ def run() -> list[Table]:
     return [
         Table("cli-start", ["command", "time"], [[n, duration(t)] for n, t in starts.items()]),
         Table("cli-predict", [*header, "nearkin, its own settings", "our peak memory"], lines),
+        Table(
+            "cli-others", ["command", "table", "pandas + scikit-learn", "nearkin", "ratio"], others
+        ),
     ]

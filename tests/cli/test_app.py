@@ -103,3 +103,13 @@ def test_a_full_disk_is_one_line(kinds, shop):
     with open("/dev/full", "w") as full:  # noqa: PTH123
         run = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
     assert (run.returncode, len(run.stderr.splitlines())) == (1, 1)
+
+
+def test_a_terminated_run_leaves_no_copy_of_its_input(kinds, tmp_path):
+    command = sys.executable, "-m", "nearkin", "predict", kinds, "-", "-o", tmp_path / "out.csv"
+    variables = os.environ | {"TMPDIR": str(tmp_path)}
+    with subprocess.Popen(command, stdin=subprocess.PIPE, env=variables) as process:
+        process.stdin.write(b"size\n" * 100_000)  # more than a pipe holds, so it is being read
+        process.terminate()
+    assert process.returncode == 143
+    assert not list(tmp_path.iterdir())
