@@ -12,7 +12,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from naive import metrics as naive
 from nearkin import InputError
-from nearkin.search import Index, resolve_metric
+from nearkin.search import Index, planning, resolve_metric
 
 EXACT = [*naive.SETS, "nan_euclidean", "canberra", "braycurtis"]
 ROUNDED = ["correlation", "seuclidean", "mahalanobis", "haversine", "jensenshannon"]
@@ -169,6 +169,18 @@ def test_haversine_at_the_date_line_the_pole_and_a_millimetre(finder):
     wanted = naive.nearest(naive.distances(X, Q, "haversine"), 5)
     assert_array_equal(rows, wanted[1])
     assert_allclose(distances, wanted[0], rtol=1e-12)
+
+
+def test_a_haversine_index_is_hardly_larger_than_its_places(monkeypatch):
+    monkeypatch.setattr(planning, "prefers_tree", lambda *_: True)  # whatever `finder` was left at
+    X = rows_for("haversine", 100_000, 2, 14)
+    index_of(X[:600], "haversine")
+    tracemalloc.start()
+    index = index_of(X, "haversine")
+    size = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert size < 1.5 * X.nbytes
+    assert_array_equal(index.points()[:, :2], X)
 
 
 def test_a_callable_runs_on_the_calling_thread_alone():

@@ -7,12 +7,14 @@ from nearkin.kernels.lanes import LANES
 from nearkin.kernels.search.boxes import BOX
 from nearkin.kernels.search.collect import Judge, Results
 from nearkin.kernels.search.estimates import Gauge
-from nearkin.kernels.search.exact import Ruler
+from nearkin.kernels.search.exact import HAVERSINE, Ruler
 from nearkin.kernels.search.matrix import as_matrix
 from nearkin.kernels.search.packets import PACKET, Ladders, Log
+from nearkin.kernels.search.sphere import ANGLES
 from nearkin.kernels.search.tree import LEAF, LEAF_ROWS, STRIDE, Tree, fill_nodes
 from nearkin.kernels.search.walk import FEW_TAKERS, Walk, search_tree
 from nearkin.search.collector import Collector, aligned_empty, aligned_zeros
+from nearkin.search.metrics.embeddings import with_places_on_sphere
 from nearkin.search.partition import nodes_a_job, partition
 from nearkin.search.threads import run_batches
 
@@ -33,12 +35,16 @@ class TreeFinder(Collector):
         edges, is_node = (np.concatenate(parts) for parts in zip(*levels, strict=True))
         children = np.full(is_node.shape, LEAF, np.int32)
         children[is_node] = np.arange(1, len(edges))
-        values = np.empty((columns, len(order) + STRIDE))
+        angles = ANGLES if ruler.form == HAVERSINE else 0
+        self._boxed = gauge._replace(stretch=gauge.stretch[angles:], columns=columns - angles)
+        values = np.empty((angles or columns, len(order) + STRIDE))
         values[:, len(order) :] = 0
-        boxes = aligned_zeros(len(edges) * columns * BOX)
-        self._tree = Tree(edges.astype(np.int32), children, boxes, order, values, values.shape[1])
+        boxes = aligned_zeros(len(edges) * self._boxed.columns * BOX)
+        self._tree = Tree(
+            edges.astype(np.int32), children, boxes, order, values, values.shape[1], angles
+        )
         self._height = len(points)
-        self._is_plain = gauge.order == 2 and bool((gauge.stretch == 1).all())
+        self._is_plain = gauge.order == 2 and bool((self._boxed.stretch == 1).all())
         super().__init__(ruler, gauge, as_matrix(values.T), has_copies=len(order) < len(points))
 
         first = len(edges)
@@ -53,9 +59,9 @@ class TreeFinder(Collector):
             run_batches(fill, size, nodes_a_job(level.edges), size, threads)
 
     def points(self) -> FloatArray:
-        table = np.empty((self._height, self.ruler.columns))
+        table = np.zeros((self._height, len(self._tree.values)))
         table[self._tree.order] = self._tree.values.T[:-STRIDE]
-        return table
+        return with_places_on_sphere(table) if self._tree.angles else table
 
     def _search(self, judge: Judge, results: Results) -> None:
         k = results.k if results.k < len(self._tree.order) else 0
@@ -73,7 +79,8 @@ class TreeFinder(Collector):
             limits=grades,
             waiting=np.empty(self._tree.children.size, np.int64),
             leaf=grades[1:],
+            places=np.empty(3 * LEAF_ROWS),
             ladders=Ladders(grades[1 + LEAF_ROWS :], ladders, rungs),
             log=Log(grades[top:], places, takers, chosen, rows, full),
         )
-        search_tree((self._tree, self.gauge, judge, results, walk), size)
+        search_tree((self._tree, self._boxed, judge, results, walk), size)

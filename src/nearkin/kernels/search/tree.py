@@ -27,13 +27,14 @@ class Tree(NamedTuple):
     order: Pointer  # the row at each place
     values: Pointer  # the points by place, one column after another
     height: int  # of a column, which is padded by a STRIDE
+    angles: int  # On a sphere the first columns: all that is stored, and left out of the boxes.
 
 
 @kernel
 def fill_nodes(source: Matrix, arrays: Tree, start: int, stop: int, scratch: FloatArray) -> None:
     """Copy the points of these nodes' leaves into the tree, and find the children's boxes."""
     tree, points, panel = pointers(arrays), pointers(source), pointers(scratch)
-    columns, leaf_boxes = points.columns, panel + points.columns * LANES
+    columns, leaf_boxes = points.columns - tree.angles, panel + points.columns * LANES
     for node in range(start, stop):
         edges, boxes = tree.edges + node * (LANES + 1), tree.boxes + node * BOX * columns
         for lane in range(LANES):
@@ -45,8 +46,8 @@ def fill_nodes(source: Matrix, arrays: Tree, start: int, stop: int, scratch: Flo
             for first in range(edges[lane], edges[lane + 1], LANES):
                 size = edges[lane + 1] - first
                 gather(points, tree.order + first, size, panel)
-                include(leaf_boxes, columns, panel)
-                for column in range(columns):
+                include(leaf_boxes, columns, panel + tree.angles * LANES)
+                for column in range(tree.angles or columns):
                     values = load(panel + column * LANES, LANES)
                     store_first(tree.values + (column * tree.height + first), values, size)
             enclose(leaf_boxes, columns, boxes + lane)

@@ -40,7 +40,8 @@ from nearkin.kernels.search.packets import (
     deal,
     note,
 )
-from nearkin.kernels.search.tree import LEAF, STRIDE, Tree
+from nearkin.kernels.search.sphere import fill_places
+from nearkin.kernels.search.tree import LEAF, LEAF_ROWS, STRIDE, Tree
 from nearkin.kernels.shuffles import upper_halves
 
 FEW_TAKERS = 5  # For so few queries of a packet, most lanes would be wasted on the others.
@@ -56,8 +57,16 @@ class Walk(NamedTuple):
     limits: Pointer  # as grades
     waiting: Pointer  # a heap of children: the lowest grade of its box, then node * 8 + lane
     leaf: Pointer  # the grades of a leaf's rows
+    places: Pointer  # on a sphere: a leaf's x, y and z, with room for LEAF_ROWS of each
     ladders: Ladders
     log: Log
+
+
+class Leaf(NamedTuple):
+    start: int  # its first place
+    size: int
+    values: Pointer  # one column after another
+    height: int  # of a column
 
 
 @kernel
@@ -71,10 +80,11 @@ def search_tree(arrays: tuple[Tree, Gauge, Judge, Results, Walk], queries: int) 
 def _search(
     tree: Tree, gauge: Gauge, judge: Judge, results: Results, walk: Walk, first: int, queries: int
 ) -> None:
-    values, log = judge.queries + first * gauge.columns, walk.log
+    width, log = tree.angles + gauge.columns, walk.log
+    values = judge.queries + (first * width + tree.angles)
     for lane in range(queries):
         for column in range(gauge.columns):
-            walk.queries[column * PACKET + lane] = values[lane * gauge.columns + column]
+            walk.queries[column * PACKET + lane] = values[lane * width + column]
     store(walk.limits, _limits_by_reach(gauge, results, walk, first, queries))
     clear_ladders(walk.ladders)
     logged = turn = waiting = node = 0
@@ -99,11 +109,11 @@ def _search(
         is_near = _box_grades(tree, gauge, walk, child) <= limits
         node, takers, before = tree.children[child], bits(is_near), logged
         if node == LEAF and takers:
-            start, stop = tree.edges[child + (child >> 3)], tree.edges[child + (child >> 3) + 1]
+            leaf = _leaf(tree, walk, child)
             if count(is_near) > FEW_TAKERS:
-                logged = _sift_together(tree, gauge, walk, start, stop - start, logged)
+                logged = _sift_together(leaf, gauge, walk, logged)
             else:
-                logged = _sift_apart(tree, gauge, walk, start, stop - start, takers, logged)
+                logged = _sift_apart(leaf, gauge, walk, takers, logged)
         if logged > before and walk.ladders.number:
             grades = log.grades + before * PACKET
             turn = climb(walk.ladders, gauge, turn, grades, logged - before, walk.limits)
@@ -126,7 +136,8 @@ def _open(
     nearest = splat(np.int32(NO_GRADE), LANES)
     while takers:
         lane, takers = trailing_zeros(takers), takers & (takers - 1)
-        grades = upper_halves(box_estimates(gauge, boxes, queries + lane * gauge.columns))
+        query = queries + lane * (tree.angles + gauge.columns)
+        grades = upper_halves(box_estimates(gauge, boxes, query))
         nearest = where(grades <= walk.limits[lane], minimum(grades, nearest), nearest)
     near = bits((nearest < NO_GRADE) & (load(edges, LANES) < load(edges + 1, LANES)))
     store(walk.leaf, nearest)
@@ -149,44 +160,53 @@ def _box_grades(tree: Tree, gauge: Gauge, walk: Walk, child: int) -> Lanes:
 
 
 @inline
-def _sift_together(tree: Tree, gauge: Gauge, walk: Walk, start: int, size: int, logged: int) -> int:
+def _leaf(tree: Tree, walk: Walk, child: int) -> Leaf:
+    edges = tree.edges + (child + (child >> 3))
+    start, size = edges[0], edges[1] - edges[0]
+    values, height = tree.values + start, tree.height
+    if tree.angles:
+        fill_places(values, height, size, walk.places, LEAF_ROWS)
+        values, height = walk.places, LEAF_ROWS
+    return Leaf(start, size, values, height)
+
+
+@inline
+def _sift_together(leaf: Leaf, gauge: Gauge, walk: Walk, logged: int) -> int:
     """Log a leaf's rows that are within some limit, with a query in each lane."""
     near, limits = 0, load(walk.limits, PACKET)
-    for first in range(0, size, _ROWS_TOGETHER):
+    for first in range(0, leaf.size, _ROWS_TOGETHER):
         sums = zeros(np.float64, PACKET, _ROWS_TOGETHER)
         for column in range(gauge.columns):
-            values = load_down(tree.values + (column * tree.height + start + first), sums)
+            values = load_down(leaf.values + (column * leaf.height + first), sums)
             gaps = values - load(walk.queries + column * PACKET, PACKET)
             sums = _add_gaps(gauge, walk, column, sums, gaps)
         store(walk.leaf + first * PACKET, upper_halves(sums))
         near |= vectors_with_any(upper_halves(sums) <= limits) << first
-    near &= ~(-2 << (size - 1))
+    near &= ~(-2 << (leaf.size - 1))
     while near:
         row, near = trailing_zeros(near), near & (near - 1)
-        logged = note(walk.log, logged, start + row, load(walk.leaf + row * PACKET, PACKET))
+        logged = note(walk.log, logged, leaf.start + row, load(walk.leaf + row * PACKET, PACKET))
     return logged
 
 
 @inline
-def _sift_apart(
-    tree: Tree, gauge: Gauge, walk: Walk, start: int, size: int, takers: int, logged: int
-) -> int:
+def _sift_apart(leaf: Leaf, gauge: Gauge, walk: Walk, takers: int, logged: int) -> int:
     """Log a leaf's rows for one taker after another, with a row in each lane."""
     while takers:
         lane, takers, near = trailing_zeros(takers), takers & (takers - 1), 0
-        for first in range(0, size, STRIDE):
+        for first in range(0, leaf.size, STRIDE):
             sums = splat(0.0, STRIDE)
             for column in range(gauge.columns):
-                values = load(tree.values + (column * tree.height + start + first), STRIDE)
+                values = load(leaf.values + (column * leaf.height + first), STRIDE)
                 gaps = values - walk.queries[column * PACKET + lane]
                 sums = _add_gaps(gauge, walk, column, sums, gaps)
             store(walk.leaf + first, upper_halves(sums))
             near |= bits(upper_halves(sums) <= walk.limits[lane]) << first
-        near &= ~(-2 << (size - 1))
+        near &= ~(-2 << (leaf.size - 1))
         while near:
             row, near = trailing_zeros(near), near & (near - 1)
             alone = where(count_up(0, PACKET) == lane, splat(walk.leaf[row], PACKET), NO_GRADE)
-            logged = note(walk.log, logged, start + row, alone)
+            logged = note(walk.log, logged, leaf.start + row, alone)
     return logged
 
 
