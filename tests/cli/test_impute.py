@@ -23,10 +23,25 @@ Ivy;cat;4,00;4;20.03.2015;50,00 €;TRUE
 def test_gaps_are_filled_as_their_columns_are_written(nearkin, file):
     wanted = list(csv.DictReader(io.StringIO(PETS), delimiter=";"))
     wanted[3] |= {"kind": "bird", "legs": "2", "born": "15.01.2020", "price": "7,00 €"}
-    wanted[3]["tame"], wanted[7]["weight"] = "TRUE", "310,5"
+    wanted[3]["tame"], wanted[7]["weight"] = "TRUE", "310,50"
     run = nearkin("impute", file(PETS), "--k", 3, "--id", "name")
     assert run.rows == wanted
     assert "Filled 6 gaps in 6 columns." in run.err
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "wanted"),
+    [
+        ("$900.52", "$1,200.00", "$1050.26"),
+        ("1.900,5 kg", "20,25 kg", "960,38 kg"),
+        ("12%", "19.5%", "15.8%"),
+        ("($30)", "$10", "-$10"),
+        ("1.5e-20", "2.5e-20", "2e-20"),
+    ],
+)
+def test_a_number_is_its_neighbours_mean_however_they_are_typed(nearkin, file, low, high, wanted):
+    table = file(f"x\tamount\n1.5\t{low}\n2.5\t\n3.5\t{high}\n")
+    assert nearkin("impute", table, "--k", 2).rows[1]["amount"].lstrip("'") == wanted
 
 
 @pytest.mark.parametrize("codes", [["a", "m", "z"], [10, 20, 30]])

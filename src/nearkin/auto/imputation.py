@@ -10,10 +10,12 @@ from nearkin.arrays import BoolArray, FloatArray
 from nearkin.errors import InputError
 from nearkin.search import resolve_metric
 from nearkin.tables.encoding import Column, describe_columns, read_values
+from nearkin.tables.numbers import read_numbers
 from nearkin.voting import Rule
 from nearkin.voting.imputing import Donors
 
 _MOST_CODES = 20  # So few whole numbers, each used again and again, may be codes.
+_DIGITS = r"[.,]?\d(?:[\d.,'\u2019\uff0e\s]*\d)?(?:[eE]\d+)?"
 
 
 @dataclass(frozen=True)
@@ -89,13 +91,11 @@ def _written(
     """The guesses as cells. One that cannot be written anew is a copy of the closest cell."""
     typed, known = cells.filter(~is_gap), values[~is_gap]
     if not copies:
-        numbers = pl.Series(_rounded_like(known, guesses))
+        numbers = _rounded_like(known, guesses)
         if cells.dtype.is_numeric():
-            return numbers.cast(cells.dtype)
-        for mark in ".," if cells.dtype == pl.String else "":
-            plain = typed.str.strip_chars().str.replace(mark, ".", literal=True)
-            if np.array_equal(plain.cast(pl.Float64, strict=False).to_numpy(), known):
-                return numbers.cast(pl.String).str.strip_suffix(".0").str.replace(r"\.", mark)
+            return pl.Series(numbers).cast(cells.dtype)
+        if cells.dtype == pl.String and (texts := _spelled_like(typed, known, numbers)) is not None:
+            return texts
     usual = (
         pl.DataFrame({"value": known, "cell": typed})
         .group_by("value", "cell", maintain_order=True)
@@ -105,6 +105,25 @@ def _written(
     )
     levels = usual["value"].to_numpy()
     return usual["cell"].gather(np.searchsorted(levels[:-1] / 2 + levels[1:] / 2, guesses))
+
+
+def _spelled_like(cells: pl.Series, known: FloatArray, numbers: FloatArray) -> pl.Series | None:
+    """With the cells' decimal mark, decimals and unit, if they then read back rightly."""
+    cells = cells.str.strip_chars()
+    readings = read_numbers(cells, ".,").items()
+    mark = next((mark for mark, read in readings if np.array_equal(read.to_numpy(), known)), None)
+    if mark is None:
+        return None
+    units = cells.str.replace_all(r"[-+()\u2212]", "").str.replace(_DIGITS, "{}").mode().min()
+    decimals = cells.str.extract(rf"[{mark}](\d+)[^\deE]*$").str.len_chars()
+    form = f".{decimals[0]}f" if decimals[0] and decimals.n_unique() == 1 else ".15g"
+    before, _, after = str(units).partition("{}")
+    texts = pl.Series(
+        f"{'-' * (number < 0)}{before}{format(abs(number), form).replace('.', mark)}{after}"
+        for number in (numbers * (100 if "%" in after else 1)).tolist()
+    )
+    read = read_numbers(texts, mark)[mark].to_numpy()
+    return texts if np.allclose(read, numbers, rtol=1e-12, atol=0) else None
 
 
 def _rounded_like(known: FloatArray, guesses: FloatArray) -> FloatArray:
