@@ -69,9 +69,7 @@ def growth_and_projection(client: Client, Q: np.ndarray) -> list[Table]:
     rows, first = [], None
     for n_rows in ROWS // 2, 5 * ROWS:
         fit, model = timed(partial(fitted, *table(n_rows, CHUNK_ROWS)))
-        before = _bytes_received(client)
         query, _ = timed(model.predict(Q).compute)
-        moved = _bytes_received(client) - before
         first = first or fit + query
         rows.append(
             [f"{n_rows:,}", duration(fit), duration(query), f"{(fit + query) / first:.1f}x"]
@@ -81,24 +79,20 @@ def growth_and_projection(client: Client, Q: np.ndarray) -> list[Table]:
     keys = model._shards.kept.__dask_keys__()
     held = sum(client.nbytes(keys, summary=False).values())
     scale, million = 1e9 / n_rows, 1e6 / len(Q)
+    # Each shard's replies leave its worker, and each of 100 workers gets the queries.
+    moved = 1e6 * (40 * K * len(keys) * scale + 100 * Q[0].nbytes)
     projected = [
         ["fit", f"{2 * fit * scale / 60:,.0f} core-minutes"],
         ["memory of all shards", f"{held * scale / 1e9:,.0f} GB"],
         ["memory a worker, of 100", f"{held * scale / 1e11:,.1f} GB"],
         ["1,000,000 queries", f"{2 * query * scale * million / 3600:,.0f} core-hours"],
         ["1,000,000 queries, on 100 cores", f"{2 * query * scale * million / 6000:,.0f} minutes"],
-        # With two workers half of the replies stay put; with many, hardly any do.
-        ["bytes moved for them", f"{2 * moved * scale * million / 1e9:,.0f} GB"],
+        ["bytes moved for them", f"{moved / 1e9:,.0f} GB"],
     ]
     return [
         Table("cluster-growth", ["rows", "fit", f"{len(Q):,} queries", "cost of both"], rows),
         Table("cluster-projection", ["for 1,000,000,000 rows", "projected"], projected),
     ]
-
-
-def _bytes_received(client: Client) -> int:
-    logs = client.run(lambda dask_worker: list(dask_worker.transfer_incoming_log)).values()
-    return sum(transfer["total"] for log in logs for transfer in log)
 
 
 def beyond_memory(Q: np.ndarray) -> Table:
