@@ -50,6 +50,12 @@ def test_columns_are_found_by_name_or_by_position(nearkin, prices, file, text):
     assert answers(nearkin("predict", prices, file(text))) == clean
 
 
+def test_a_name_may_have_spaces_for_underscores(nearkin, file, tmp_path):
+    nearkin("fit", file("body_mass_g,y\n" + "1,a\n3,b\n" * 5), "-o", tmp_path / "m")
+    rows = nearkin("predict", tmp_path / "m", file("n,Body Mass G\n1,3\n")).rows
+    assert rows[0]["prediction"] == "b"
+
+
 def test_na_alone_is_still_the_region(nearkin, prices, file):
     why = nearkin("explain", prices, file("size,region\n2.5,NA\n"), "--json").json
     assert why["query"] == {"size": 2.5, "region": "NA"}

@@ -328,6 +328,7 @@ def test_one_column_settles_another(read):
         (text().replace("good", '"good', 1), "line 3: a quote"),
         ("x,2,3,4\n" + "1,2,3,4\n" * 5, "--header or --no-header"),
         (text(rows=[]), "no rows"),
+        (text(rows=[["# none yet"]]), "no rows"),
         ("", "is empty"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(32)) * 9, "not a text"),
         (gzip.compress(text().encode())[:-20], "damaged gzip"),

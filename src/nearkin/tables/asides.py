@@ -106,7 +106,7 @@ def _is_mean(terms: pl.Series, number: float) -> bool:
 
 
 def _filled(cells: list[str]) -> list[str]:
-    return [cell for cell in map(fold, cells) if cell]
+    return [cell for cell in map(fold, cells) if cell] or ["-"]
 
 
 def _words(cells: list[str]) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 import polars as pl
 
-from nearkin.errors import InputError
+from nearkin.errors import InputError, NoRowsError
 from nearkin.tables.asides import MAX_FOOTER_ROWS, footer_start, subtotals
 from nearkin.tables.header import find_top, is_value
 from nearkin.tables.names import distinct, fold, numbered
@@ -46,7 +46,7 @@ class Layout:
         for batch in batches:
             if held is not None and held.height > _HEAD_ROWS:
                 held = held if self.names else self._take_top(held, header, known)
-                yield self._table(held[:-MAX_FOOTER_ROWS])
+                yield self._table(self._without_asides(held[:-MAX_FOOTER_ROWS]))
                 held = held[-MAX_FOOTER_ROWS:]
             empty_rows += batch["cells"].null_count()
             held = pl.concat([batch.drop_nulls()] if held is None else [held, batch.drop_nulls()])
@@ -55,9 +55,9 @@ class Layout:
         held = held if self.names else self._take_top(held, header, known)
         end = footer_start(held, len(self.names))
         self._report_skipped(held[end:])
-        held = held[:end]
+        held = self._without_asides(held[:end])
         if held.is_empty() and not self.rows:
-            raise InputError(
+            raise NoRowsError(
                 f"{self.name} has a header but no rows. If its only line is a row, "
                 "give --no-header."
             )
@@ -107,7 +107,6 @@ class Layout:
 
     def _table(self, records: pl.DataFrame) -> Table:
         width = len(self.names)
-        records = self._without_asides(records)
         if (records["cells"].list.len() != width).any():
             records = self._evened(records, width)
         cells = records["cells"].list.to_struct(fields=self.names).struct.unnest()

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 
 def fold(name: str) -> str:
-    """The name without regard to letter case, padding or the way its accents are stored."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    """The name without regard to letter case, padding, underscores or how its accents are stored."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
 def numbered(count: int) -> list[str]:

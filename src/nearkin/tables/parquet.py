@@ -10,6 +10,7 @@ from nearkin.tables.limits import check_columns
 from nearkin.tables.table import Table
 
 _CELLS_A_BATCH = 2_000_000
+_FEWEST_ROWS = 200  # Each batch costs a little for every column, however few its rows.
 
 
 def read_parquet(name: str, file: IO[bytes]) -> Iterator[Table]:
@@ -23,7 +24,7 @@ def read_parquet(name: str, file: IO[bytes]) -> Iterator[Table]:
         height = scan.select(pl.len()).collect().item()
         if not height:
             raise InputError(f"{name} has no rows. Check that it was saved whole.")
-        step = _CELLS_A_BATCH // len(names)
+        step = max(_CELLS_A_BATCH // len(names), _FEWEST_ROWS)
         for start in range(0, height, step):
             yield Table(name, scan.slice(start, step).collect(), rows_before=start, decimal=".")
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:

@@ -78,7 +78,7 @@ def _choose_sheet(
         by_key |= {fold(sheet): sheet for sheet in names}
         if fold(str(wanted)) not in by_key:
             raise InputError(f"{name} has no sheet {quoted(wanted)}. It has {listed(names, 12)}.")
-        return sheet_called(by_key[fold(str(wanted))])
+        return sheet_called(str(wanted) if wanted in names else by_key[fold(str(wanted))])
     sheets = [sheet for sheet in map(sheet_called, names) if sheet.height]
     if not sheets:
         raise InputError(f"{name} is empty. Check that it was saved whole.")
