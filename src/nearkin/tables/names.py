@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 
 def fold(name: str) -> str:
-    """The name without regard to letter case, padding, underscores or how its accents are stored."""
+    """The name without regard to letter case, padding, underscores or how accents are stored."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
