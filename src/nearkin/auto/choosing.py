@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from nearkin.arrays import FloatArray
-from nearkin.auto.drafting import MOST_AXES
+from nearkin.auto.drafting import usual_width
 from nearkin.auto.examples import Examples, Split, even_splits, spaced
 from nearkin.auto.options import Options, is_auto
 from nearkin.auto.ranking import mutual_information
 from nearkin.auto.scoring import scores, squared_errors
+from nearkin.auto.shortlisting import shortlist
 from nearkin.auto.spaces import MOST_LEARNING_ROWS, Sketch, recipes
 from nearkin.model import Method, Voter
 from nearkin.voting import make_rule
@@ -45,9 +46,12 @@ def choose(
     Weights are learned once for each split and tried on its test rows, so that a space gains
     nothing by fitting noise. The space that is kept has their average.
     """
-    width = sum(1 + min(len(column.levels), MOST_AXES) for column in examples.columns)
+    width = sum(map(usual_width, examples.columns))
     examples = examples.head(min(_MOST_ROWS, max(1000, _MOST_CELLS // width)))
     columns = _wanted_columns(examples, options)
+    broad, narrow = (
+        shortlist(examples, columns) if is_auto(options.feature_weights) else [columns] * 2
+    )
     splits = _trial_splits(examples)
     tested = np.concatenate([test for _, test in splits])
     methods = _methods(options, len(examples), examples.classes is None)
@@ -59,9 +63,9 @@ def choose(
         merits = np.nan_to_num(scores(options.scoring, examples, tested, predictions), nan=-np.inf)
         return int(np.where(np.isclose(merits, merits.max(), 1e-9, 0), errors, np.inf).argmin())
 
-    candidates = []
+    candidates: list[_Candidate] = []
     for recipe in recipes(options):
-        sketch = Sketch(examples, columns, recipe, options)
+        sketch = Sketch(examples, narrow if candidates and recipe.mixes else broad, recipe, options)
         lessons = [sketch.lesson(train, threads) for train, _ in splits]
         parts = []
         for lesson, (train, test) in zip(lessons, splits, strict=True):

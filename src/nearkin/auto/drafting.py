@@ -13,11 +13,11 @@ import numpy as np
 from nearkin.arrays import FloatArray, IntArray
 from nearkin.auto.examples import Examples
 from nearkin.auto.screening import by_rank
-from nearkin.tables.encoding import UNSEEN, Embedding
+from nearkin.tables.encoding import UNSEEN, Column, Embedding
 
 _QUANTILES = 32
 _BINS = 6
-MOST_AXES = 16  # for the levels of one category
+_MOST_AXES = 16  # for the levels of one category
 _DAY = 86_400.0
 _CYCLES = _DAY, 7 * _DAY, 365.2425 * _DAY
 
@@ -43,20 +43,26 @@ def draft(
     for at in columns:
         column, values = examples.columns[at], np.ascontiguousarray(examples.values[:, at])
         if column.kind == "category" and not column.ordered:
-            embeddings = [_levels(at, values, len(column.levels))]
+            embedding = _levels(at, values, len(column.levels))
         elif column.kind == "category":
-            embeddings = [_steps(number_line(at, values, scale), len(column.levels))]
+            embedding = _steps(number_line(at, values, scale), len(column.levels))
         else:
-            embeddings = [number_line(at, values, scale, _DAY if column.kind == "date" else 1)]
-        if learns and column.kind == "date":
-            embeddings += _cycles(at, values)
-        for embedding in embeddings:
-            turned = values % embedding.period if embedding.period else values
-            n_bins = (
-                len(values) if column.kind == "category" else _BINS * (1 + bool(embedding.period))
-            )
-            drafts.append(Draft(embedding, embedding.place(values), *by_rank(turned, n_bins)))
+            embedding = number_line(at, values, scale, _DAY if column.kind == "date" else 1)
+        drafts.append(Draft(embedding, embedding.place(values), first_bins(column, values)))
+        for cycle in _cycles(at, values) if learns and column.kind == "date" else ():
+            bins = by_rank(values % cycle.period, 2 * _BINS)[0]
+            drafts.append(Draft(cycle, cycle.place(values), bins))
     return drafts
+
+
+def first_bins(column: Column, values: FloatArray) -> IntArray:
+    """A column's levels, or a few runs of its numbers."""
+    return by_rank(values, len(values) if column.kind == "category" else _BINS)[0]
+
+
+def usual_width(column: Column) -> int:
+    """About how many coordinates a column takes."""
+    return 1 + min(len(column.levels), _MOST_AXES)
 
 
 def number_line(column: int, values: FloatArray, scale: str | None, unit: float = 1) -> Embedding:
@@ -136,11 +142,11 @@ def _levels(column: int, values: FloatArray, n_levels: int) -> Embedding:
     seen = np.unique(level_codes(values, n_levels))
     if len(seen) <= 2:
         corners = np.array([[-1.0], [1.0]])[: len(seen)]
-    elif len(seen) <= MOST_AXES:
+    elif len(seen) <= _MOST_AXES:
         corners = np.eye(len(seen))
     else:  # Random corners of a cube are nearly equally far apart, in few coordinates.
-        signs = np.random.default_rng(column).choice([-1, 1], (len(seen), MOST_AXES))
-        corners = signs * 2 / MOST_AXES
+        signs = np.random.default_rng(column).choice([-1, 1], (len(seen), _MOST_AXES))
+        corners = signs * 2 / _MOST_AXES
     table = np.zeros((n_levels + 2, corners.shape[1]))
     table[seen] = corners
     return lookup(column, table)

@@ -18,9 +18,9 @@ from nearkin.tables.encoding import Embedding
 
 _MOST_AXES = 3
 _FOLDS = 10
-_ROWS_FOR_LEVEL = 8
+_ROWS_FOR_LEVEL = 3
 _MOST_TABLE_CELLS = 1 << 19  # levels x classes
-_PRIOR = 10  # a group's effect counts this many average rows beside its own
+_PRIORS = 2, 30  # the fewest and most average rows that an effect counts beside its own
 
 _CURVE_BINS = 4, 8, 16, 32
 _ROWS_FOR_BIN = 15
@@ -38,20 +38,27 @@ class _Grouping(NamedTuple):
     """Makes the embedding from each group's point."""
 
 
-def draft_effects(examples: Examples, plain: Sequence[Draft], bends: bool) -> list[Draft]:
-    """Effects for the categories among the `plain` drafts and, if `bends`, curves for numbers."""
+def level_effects(examples: Examples, columns: Sequence[int]) -> Iterator[Draft]:
+    """The effects of those columns that are categories."""
+    for at in columns:
+        if n_levels := len(examples.columns[at].levels):
+            for grouping in _common_levels(
+                at, examples.values[:, at], n_levels, examples.n_classes
+            ):
+                yield from _effects(grouping, examples)
+
+
+def curves(examples: Examples, drafts: Sequence[Draft], room: int | None) -> list[Draft]:
+    """The effects of the numbers among `drafts` that bend most, in at most `room` coordinates."""
     answers = examples.neutral_answers
-    groupings: list[_Grouping] = []
-    curves: list[tuple[float, _Grouping]] = []
-    for at, first in {each.embedding.column: each for each in reversed(plain)}.items():
-        column, values = examples.columns[at], examples.values[:, at]
-        if column.kind == "category":
-            groupings += _common_levels(at, values, len(column.levels), examples.n_classes)
-        elif bends:
-            curves += _curve(at, values, first.points[:, 0], answers)
-    curves.sort(key=lambda pair: -pair[0])
-    groupings += [each for _, each in curves[: _MOST_CURVE_AXES // _axes(answers)]]
-    return [draft for each in groupings for draft in _effects(each, examples)]
+    found: list[tuple[float, _Grouping]] = []
+    for embedding, points, _ in drafts:
+        at = embedding.column
+        if examples.columns[at].kind != "category" and not embedding.period:
+            found += _curve(at, examples.values[:, at], points[:, 0], answers)
+    found.sort(key=lambda pair: -pair[0])
+    most = min(_MOST_CURVE_AXES, _MOST_CURVE_AXES if room is None else room) // _axes(answers)
+    return [draft for _, grouping in found[:most] for draft in _effects(grouping, examples)]
 
 
 def _axes(answers: Answers) -> int:
@@ -136,7 +143,10 @@ def _tables(groups: IntArray, folds: IntArray, answers: Answers) -> FloatArray:
         for each in (amounts * weights, weights)
     )
     sums, sizes = sums.sum(axis=0) - sums, (sizes.sum(axis=0) - sizes).sum(axis=2, keepdims=True)
+    # Empirical Bayes: the less that groups differ, the more their means are drawn together.
+    between = explained([groups], answers)[0]
+    prior = np.clip((1 - between) / max(between, 1e-9), *_PRIORS)
     means = sums.sum(axis=1, keepdims=True) / sizes.sum(axis=1, keepdims=True).clip(min=1e-12)
-    tables: FloatArray = (sums - sizes * means) / (sizes + _PRIOR)
+    tables: FloatArray = (sums - sizes * means) / (sizes + prior)
     tables[:, 0] = 0
     return tables

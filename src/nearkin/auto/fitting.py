@@ -67,9 +67,13 @@ def fit_model(
     voters, tested, predictions, surroundings = _choose_and_test(examples, options, progress)
     distances = isolation(voters[0].space.place(examples.values), voters[0].space.p, tested)
 
-    names = {examples.columns[each.column].name for each in voters[0].space.embeddings}
-    used = [at for at, column in enumerate(columns) if column.name in names]
-    ignored |= {c.name: f"not among the best {len(used)}" for c in columns if c.name not in names}
+    names = {examples.columns[e.column].name for voter in voters for e in voter.space.embeddings}
+    used = [at for at, column in enumerate(columns) if column.name in names or options.best is None]
+    ignored |= {
+        c.name: f"not among the best {len(used)}"
+        for c in columns
+        if c.name not in names and options.best
+    }
     columns = tuple(columns[at] for at in used)
     suspects = find_suspects(examples)
     return TableModel(

@@ -8,7 +8,7 @@ import numpy as np
 
 from nearkin.arrays import FloatArray, IntArray
 from nearkin.auto.drafting import draft
-from nearkin.auto.effects import draft_effects
+from nearkin.auto.effects import curves, level_effects
 from nearkin.auto.examples import Examples
 from nearkin.auto.learning import Lesson, learn
 from nearkin.auto.options import Options, is_auto
@@ -18,7 +18,7 @@ from nearkin.tables.encoding.space import mixed
 
 MOST_LEARNING_ROWS = 10_000
 _MOST_LEARNING_CELLS = 1 << 22
-_MOST_MIXED_COORDINATES = 160
+MOST_MIXED_COORDINATES = 160
 _MOST_TREND_CELLS = 1 << 23
 _TREND_LENGTH = 0.5  # at first, against all the other coordinates, if the trend explains all
 
@@ -57,12 +57,15 @@ class Sketch:
         self._examples, self._p, self._options = examples, recipe.p, options
         drafts = draft(examples, columns, recipe.scale, options.learns)
         if options.learns:
-            drafts += draft_effects(examples, drafts, bends=is_auto(options.feature_weights))
+            drafts += level_effects(examples, columns)
+        if is_auto(options.feature_weights):  # Curves must not make a space too wide to mix.
+            room = MOST_MIXED_COORDINATES - sum(each.embedding.width for each in drafts)
+            drafts += curves(examples, drafts, room if recipe.mixes and room >= 0 else None)
         self._embeddings = [each.embedding for each in drafts]
         self._binnings = [each.bins for each in drafts]
         self._points = np.hstack([each.points for each in drafts])
         self._owners = np.repeat(np.arange(len(drafts)), [e.width for e in self._embeddings])
-        self._mixes = recipe.mixes and len(self._owners) <= _MOST_MIXED_COORDINATES
+        self._mixes = recipe.mixes and len(self._owners) <= MOST_MIXED_COORDINATES
         self._trend: Trend | None = None
         if self._mixes and len(examples) * examples.n_classes <= _MOST_TREND_CELLS:
             answers = examples.neutral_answers
