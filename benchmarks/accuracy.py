@@ -9,6 +9,7 @@ import pandas as pd
 import polars as pl
 from sklearn import ensemble, neighbors
 from sklearn.compose import ColumnTransformer
+from sklearn.datasets import make_classification
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -24,6 +25,8 @@ GRID = {
     "knn__weights": ["uniform", "distance"],
     "knn__p": [1, 2],
 }
+
+Problem = tuple[pd.DataFrame, np.ndarray, bool]  # the last is whether it is a regression
 
 
 class Task(NamedTuple):
@@ -70,13 +73,46 @@ KEPT_APART = {
 }
 
 
-def load(task: Task) -> tuple[pd.DataFrame, np.ndarray]:
+def load(task: Task) -> Problem:
     names = [name if ":" in name else data_folder() / name for name in task.files.split()]
     table = pl.concat([read_table(name) for name in names], how="vertical_relaxed")
     target = table.columns[task.target]
     table = table.drop_nulls(target)
     features = table.drop(target, *task.drop)
-    return pd.DataFrame({c.name: c.to_numpy() for c in features}), table[target].to_numpy()
+    X = pd.DataFrame({column.name: column.to_numpy() for column in features})
+    return X, table[target].to_numpy(), task.is_regression
+
+
+def generated() -> dict[str, Problem]:
+    """Shapes that the public tables lack."""
+    rng, n_rows = np.random.default_rng(0), 2_000
+    many = make_classification(n_rows, n_informative=10, n_classes=40, class_sep=2, random_state=0)
+    wide = make_classification(400, 1_000, n_informative=8, n_redundant=12, random_state=0)
+    X, y, _ = shops(n_rows, 300)
+    x = rng.normal(size=(8, n_rows))
+    skewed = np.exp(x[0] + 0.6 * x[1] * (x[2] > 0) + 0.4 * rng.normal(size=n_rows))
+    rules = np.where(x[0] > 0.25, x[1] > -0.5, np.where(x[2] > 0, x[3] > 0.8, x[4] < -0.25))
+    return {
+        "40 classes": (pd.DataFrame(many[0]).add_prefix("x"), many[1], False),
+        "1,000 columns": (pd.DataFrame(wide[0]).add_prefix("x"), wide[1], False),
+        "300 levels": (X, y, True),
+        "30 % gaps": (X.mask(rng.random(X.shape) < 0.3), y, True),
+        "skewed target": (pd.DataFrame(np.exp(x.T)).add_prefix("x"), skewed, True),
+        "nested thresholds": (
+            pd.DataFrame(x.T).add_prefix("x"),
+            rules ^ (rng.random(n_rows) < 0.03),
+            False,
+        ),
+    }
+
+
+def shops(n_rows: int, n_levels: int) -> Problem:
+    """Ten numbers of which three matter, and a category whose levels each have an effect."""
+    rng = np.random.default_rng(0)
+    x, shop = rng.normal(size=(10, n_rows)), rng.integers(n_levels, size=n_rows)
+    y = x[0] * x[1] + np.sin(2 * x[2]) + rng.normal(size=n_levels)[shop]
+    X = pd.DataFrame(x.T).add_prefix("x").assign(shop=[f"s{code}" for code in shop])
+    return X, y + 0.3 * rng.normal(size=n_rows), True
 
 
 def contenders(X: pd.DataFrame, is_regression: bool) -> list:
@@ -104,31 +140,32 @@ def contenders(X: pd.DataFrame, is_regression: bool) -> list:
     ]
 
 
-def measure(task: Task) -> tuple[int, np.ndarray, np.ndarray]:
+def measure(
+    X: pd.DataFrame, y: np.ndarray, is_regression: bool
+) -> tuple[int, np.ndarray, np.ndarray]:
     """The training rows, and each contender's error and fit time, over up to four folds."""
-    X, y = load(task)
     losses, times = [], []
     for train, test in KFold(4, shuffle=True, random_state=1).split(X):
         train = np.random.default_rng(1).permutation(train)[:MOST_TRAINING_ROWS]
         predictions = []
-        for model in contenders(X, task.is_regression):
+        for model in contenders(X, is_regression):
             start = time.perf_counter()
             model.fit(X.iloc[train], y[train])
             times.append(time.perf_counter() - start)
             predictions.append(model.predict(X.iloc[test]))
         guesses = np.array(predictions)
-        losses.append((guesses - y[test]) ** 2 if task.is_regression else guesses != y[test])
+        losses.append((guesses - y[test]) ** 2 if is_regression else guesses != y[test])
         if len(losses) * len(test) >= ENOUGH_TEST_ROWS:
             break
-    errors = np.hstack(losses).mean(axis=1) ** (0.5 if task.is_regression else 1)
+    errors = np.hstack(losses).mean(axis=1) ** (0.5 if is_regression else 1)
     return len(train), errors, np.median(np.reshape(times, (-1, 3)), axis=0)
 
 
-def compare(key: str, tasks: dict[str, Task]) -> Table:
+def compare(key: str, problems: dict[str, Problem]) -> Table:
     rows, relatives, speeds = [], [], []
-    for name, task in tasks.items():
-        n_rows, errors, times = measure(task)
-        shown = [f"{error:,.4g}" if task.is_regression else f"{error:.1%}" for error in errors]
+    for name, (X, y, is_regression) in problems.items():
+        n_rows, errors, times = measure(X, y, is_regression)
+        shown = [f"{error:,.4g}" if is_regression else f"{error:.1%}" for error in errors]
         relative = ["", ""]
         if errors.all():  # A ratio to or from no errors at all says nothing.
             relatives.append(errors[0] / errors[1:])
@@ -143,8 +180,8 @@ def compare(key: str, tasks: dict[str, Task]) -> Table:
 
 
 def whole_adult() -> Table:
-    X, y = load(DEVELOPED_ON["adult"])
-    Q, truth = load(Task("tables/adult-test.csv"))
+    X, y, _ = load(DEVELOPED_ON["adult"])
+    Q, truth, _ = load(Task("tables/adult-test.csv"))
     truth = np.array([label.rstrip(".") for label in truth])
     rows = []
     for name, model in zip(["nearkin", "forest"], contenders(X, False)[::2], strict=True):
@@ -155,12 +192,24 @@ def whole_adult() -> Table:
     return Table("accuracy-adult", [f"adult, {len(X):,} rows", "fit", "test error"], rows)
 
 
+def growth() -> Table:
+    rows = []
+    for n_rows in 3_000, 30_000, 300_000:
+        X, y, _ = shops(n_rows, 300)
+        start = time.perf_counter()
+        score = AutoKNNRegressor().fit(X, y).model_.score
+        rows.append([f"{n_rows:,}", duration(time.perf_counter() - start), f"{score.value:.3f}"])
+    return Table("accuracy-growth", ["rows", "fit", "reported R²"], rows)
+
+
 def run() -> list[Table]:
     warnings.simplefilter("ignore")  # notices about files, and about classes too small to split
     for name in "german", "mpg":  # compiles, and starts the grid search's workers
-        measure(DEVELOPED_ON[name])
+        measure(*load(DEVELOPED_ON[name]))
     return [
-        compare("accuracy", DEVELOPED_ON),
-        compare("accuracy-apart", KEPT_APART),
+        compare("accuracy", {name: load(task) for name, task in DEVELOPED_ON.items()}),
+        compare("accuracy-apart", {name: load(task) for name, task in KEPT_APART.items()}),
+        compare("accuracy-generated", generated()),
         whole_adult(),
+        growth(),
     ]

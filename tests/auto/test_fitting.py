@@ -135,6 +135,28 @@ def test_thousands_of_levels_take_few_coordinates_and_still_tell():
     assert np.isfinite(found).all()
 
 
+def test_levels_of_a_few_rows_each_still_tell():
+    rng = np.random.default_rng(0)
+    codes, table = rng.integers(200, size=1000), noise(1000, 3)
+    target = pl.Series("y", rng.normal(size=200)[codes] + table[:, 0] * table[:, 1])
+    table = table.with_columns(shop=pl.Series([f"s{code}" for code in codes]))
+    assert fit_model(table, target).score.value > 0.65
+
+
+def test_effects_that_bend_add_up():
+    table, queries = noise(600, 8), noise(500, 8, seed=1).to_numpy()
+    model = fit_model(table, pl.Series("y", np.sum(table.to_numpy() ** 2, axis=1) > 7.3))
+    assert np.mean(model.predict(queries) == (np.sum(queries**2, axis=1) > 7.3)) > 0.8
+
+
+def test_a_wide_table_is_narrowed_but_keeps_its_columns():
+    table = noise(150, 120)
+    model = fit_model(table, pl.Series("y", table[:, 5] - table[:, 50] + table[:, 99]))
+    assert set(list(model.importances)[:3]) == {"column_5", "column_50", "column_99"}
+    assert model.score.value > 0.9
+    assert (len(model.columns), model.ignored) == (120, {})
+
+
 def test_the_day_of_the_week_is_found_in_dates():
     days = np.datetime64("2021-01-04") + np.arange(430).astype("timedelta64[D]")
     table, weekend = pl.DataFrame({"day": days}), pl.Series("y", np.arange(430) % 7 >= 5)

@@ -3,7 +3,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn import neighbors
+from sklearn import config_context, neighbors
 from sklearn.exceptions import FitFailedWarning
 from sklearn.metrics import fbeta_score, make_scorer
 from sklearn.model_selection import (
@@ -191,3 +191,23 @@ def test_nested_cross_validation():
 @pytest.mark.parametrize("kind", [KNeighborsClassifier, KNeighborsRegressor])
 def test_scikit_learns_checks(kind):
     check_estimator(KNeighborsSearchCV(kind(), {"n_neighbors": [1, 2]}, cv=2), on_skip=None)
+
+
+@pytest.mark.parametrize(("is_bare", "weighs_scores"), [(True, True), (True, False), (False, True)])
+def test_routed_metadata_goes_where_it_is_requested(is_bare, weighs_scores):
+    rng = np.random.default_rng(0)
+    rows, targets = rng.normal(size=(60, 3)), rng.normal(size=60)
+    params = {"sample_weight": rng.exponential(size=60), "groups": np.arange(60) % 7}
+    with config_context(enable_metadata_routing=True):
+        model = KNeighborsRegressor().set_fit_request(sample_weight=True)
+        model.set_score_request(sample_weight=weighs_scores)
+        grid = {"n_neighbors" if is_bare else "knn__n_neighbors": [1, 4, 9]}
+        if not is_bare:
+            scaler = StandardScaler().set_fit_request(sample_weight=True)
+            model = Pipeline([("scale", scaler), ("knn", model)])
+        ours, theirs = (
+            kind(model, grid, cv=GroupKFold(3)).fit(rows, targets, **params)
+            for kind in (KNeighborsSearchCV, GridSearchCV)
+        )
+        np.testing.assert_allclose(*(s.cv_results_["mean_test_score"] for s in (ours, theirs)))
+        np.testing.assert_allclose(ours.predict(rows), theirs.predict(rows))

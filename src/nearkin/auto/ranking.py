@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from nearkin.arrays import FloatArray, IntArray
+from nearkin.arrays import Array, FloatArray, IntArray
 from nearkin.auto.examples import Examples, arrange, z_scores
 from nearkin.auto.screening import by_rank
 from nearkin.auto.target import read_target
@@ -60,26 +60,36 @@ def mutual_information(examples: Examples) -> FloatArray:
     slots, amounts, _ = examples.neutral_answers
     estimate = mutual_info_classif if examples.n_classes else mutual_info_regression
     target = slots if examples.n_classes else amounts
-    shuffled = np.random.default_rng(0).permutation(target)
     information = np.zeros(len(examples.columns))
     if len(examples) < 4 or np.bincount(slots).max() < 2:  # too few rows to have neighbours
         return information
-    for at, column in enumerate(examples.columns):
-        values, is_category = examples.values[:, at], column.kind == "category"
-        known = values[~np.isnan(values)]
-        if is_category:
-            values = np.nan_to_num(values, nan=-1).astype(np.int64)
-        elif len(known):
-            values = np.nan_to_num(values, nan=known.min() - (np.ptp(known) or 1))
-        if not len(known) or (is_category and len(np.unique(values)) == len(values)):
-            continue
-        # Counting overrates a column of many levels by what it finds in a shuffled target.
-        found = [
-            estimate(values[:, None], each, discrete_features=is_category, random_state=0)[0]
-            for each in (target, shuffled)[: 1 + is_category]
-        ]
-        information[at] = max(0, found[0] - sum(found[1:]))
-    return information
+    numbers, categories = {}, {}
+    for at, (column, values) in enumerate(zip(examples.columns, examples.values.T, strict=True)):
+        if column.kind != "category":
+            numbers[at] = _with_gaps_apart(values)
+        elif len(np.unique(values)) < len(values):
+            categories[at] = np.nan_to_num(values, nan=-1).astype(np.int64)
+
+    def of(columns: dict[int, Array], target: Array) -> FloatArray:
+        table, are_levels = np.column_stack([*columns.values()]), columns is categories
+        return np.asarray(estimate(table, target, discrete_features=are_levels, random_state=0))
+
+    if numbers:
+        information[[*numbers]] = of(numbers, target)
+    if categories:  # Counting overrates many levels by what it finds in a shuffled target.
+        shuffled = np.random.default_rng(0).permutation(target)
+        information[[*categories]] = of(categories, target) - of(categories, shuffled)
+    return information.clip(min=0)
+
+
+def _with_gaps_apart(values: FloatArray) -> FloatArray:
+    """The numbers as z-scores, with gaps well below them all."""
+    is_known, result = ~np.isnan(values), np.zeros(len(values))
+    if is_known.any():
+        scores = z_scores(values[is_known])
+        result[:] = scores.min() - (np.ptp(scores) or 1)
+        result[is_known] = scores
+    return result
 
 
 def find_suspects(examples: Examples) -> dict[str, float]:

@@ -114,6 +114,8 @@ def _parts(known: Target, folds: int | None) -> list[tuple[IntArray, IntArray]]:
     rows = np.arange(len(known.rows))
     if folds is None:
         return [(rows, rows[:0])]
+    if folds > len(rows):
+        raise InputError(f"{len(rows)} rows cannot fill {folds} folds. Give a lower --cv, or loo.")
     codes = np.zeros_like(rows) if known.classes is None else known.answers
     return splits(stratified_folds(codes, folds))
 

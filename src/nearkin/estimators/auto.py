@@ -109,7 +109,7 @@ class AutoKNNClassifier(ClassifierMixin, FittedClassifier, _AutoKNN):  # type: i
     ----------
     n_neighbors, p, weights : as in `KNeighborsClassifier`, or "auto" to have them chosen.
     scale : "auto", None, "standard", "minmax", "robust", "quantile" or "blended".
-    feature_weights : "learned" for a weight a column; "auto" to let columns be mixed as well;
+    feature_weights : "learned" for a weight a column; "auto" to bend and mix columns as well;
         None for equal weights; or a mapping from columns to factors, 1 if not named.
     cv : a number of folds or any splitter, to try settings on and to score by. Give one if the
         rows come in groups or in time order.

@@ -18,6 +18,7 @@ from nearkin.estimators.splitter import StratifiedFolds
 from nearkin.estimators.tuning.judging import Judge
 from nearkin.estimators.tuning.plan import Params, final_step, plan
 from nearkin.estimators.tuning.results import cv_results
+from nearkin.estimators.tuning.routing import Routes, route
 from nearkin.estimators.tuning.trials import Trials
 
 
@@ -60,23 +61,24 @@ class KNeighborsSearchCV(GridSearchCV):  # type: ignore[misc]
         self.return_train_score = return_train_score
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any = None, *, groups: Any = None, **fit_params: Any) -> Self:
+    def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         """Score every candidate, then refit the best.
 
-        `groups` goes to the splitter and `fit_params` to the estimator; `sample_weight` also
-        weighs the scores.
+        `groups` goes to the splitter and other `params` to the estimator; `sample_weight` also
+        weighs the scores. With scikit-learn's metadata routing on, each goes where it is requested.
         """
         (X,) = indexable(X)
         n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
         model = final_step(self.estimator)[1]
-        judge = Judge(model, self.scoring, y, n_rows, fit_params.get("sample_weight"))
+        routes = route(self, params)
+        judge = Judge(model, self.scoring, y, n_rows, routes.score_weights)
         if judge.is_multimetric:
             self._deciding_metric(list(judge.scorers))
         candidates = list(ParameterGrid(self.param_grid))
-        trials = self._run(X, judge, candidates, groups, fit_params)
+        trials = self._run(X, judge, candidates, routes)
         if trials.failures and np.isnan(trials.table["fit_time"].sum(axis=1)).all():
             # If the data is at fault, this names the row by the user's numbering, not a fold's.
-            self._fit_candidate(candidates[0], X, y, fit_params)
+            self._fit_candidate(candidates[0], X, y, routes.estimator)
             raise trials.failures[0]
         kept = self._report(trials, candidates)
         table = {name: values[kept] for name, values in trials.table.items()}
@@ -88,7 +90,9 @@ class KNeighborsSearchCV(GridSearchCV):  # type: ignore[misc]
             self._choose([name[5:] for name in table if name.startswith("test_")])
         if self.refit:
             started = perf_counter()
-            self.best_estimator_ = best = self._fit_candidate(self.best_params_, X, y, fit_params)
+            self.best_estimator_ = best = self._fit_candidate(
+                self.best_params_, X, y, routes.estimator
+            )
             self.refit_time_ = perf_counter() - started
             if hasattr(best, "feature_names_in_"):
                 self.feature_names_in_ = best.feature_names_in_
@@ -102,17 +106,15 @@ class KNeighborsSearchCV(GridSearchCV):  # type: ignore[misc]
     def _fit_candidate(self, params: Params, X: Any, y: Any, fit_params: Params) -> Any:
         return clone(self.estimator).set_params(**clone(params, safe=False)).fit(X, y, **fit_params)
 
-    def _run(
-        self, X: Any, judge: Judge, candidates: list[Params], groups: Any, fit_params: Params
-    ) -> Trials:
+    def _run(self, X: Any, judge: Judge, candidates: list[Params], routes: Routes) -> Trials:
         stages = plan(self.estimator, candidates, self.n_jobs)
         prefix = final_step(self.estimator)[0]
         is_loo = isinstance(self.cv, str) and self.cv == "loo"
         # LeaveOneOut() means what it means to GridSearchCV: a mean of one-row scores.
         pool = is_loo or (type(self.cv) is LeaveOneOut and judge.scores_single_rows)
-        folds = LeaveOneOut().split(judge.y) if pool else self._split(X, judge, groups)
+        folds = LeaveOneOut().split(judge.y) if pool else self._split(X, judge, routes.splitter)
         self.n_splits_ = len(judge.y) if pool else len(folds)
-        trials = Trials(X, judge, fit_params, prefix, (len(candidates), self.n_splits_), pool)
+        trials = Trials(X, judge, routes, prefix, (len(candidates), self.n_splits_), pool)
         if pool and not (
             any(stage.head for stage in stages) or judge.opaque or self.return_train_score
         ):
@@ -126,7 +128,7 @@ class KNeighborsSearchCV(GridSearchCV):  # type: ignore[misc]
         trials.score_pooled()
         return trials
 
-    def _split(self, X: Any, judge: Judge, groups: Any) -> list[tuple[Array, Array]]:
+    def _split(self, X: Any, judge: Judge, params: Params) -> list[tuple[Array, Array]]:
         cv = 5 if self.cv is None else self.cv
         is_stratified = isinstance(cv, Integral) and len(judge.classes) == 1
         if is_stratified and np.bincount(judge.truth).max() < cv:
@@ -134,7 +136,7 @@ class KNeighborsSearchCV(GridSearchCV):  # type: ignore[misc]
         labels = judge.truth if is_stratified else judge.y
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The least populated class")  # it spoils no score
-            folds = check_cv(cv, labels, classifier=bool(judge.classes)).split(X, labels, groups)
+            folds = check_cv(cv, labels, classifier=bool(judge.classes)).split(X, labels, **params)
             folds = [(np.asarray(train), np.asarray(test)) for train, test in folds]
         if not folds:
             raise InputError("cv gave no folds. Pass a number, a splitter or a list of splits.")

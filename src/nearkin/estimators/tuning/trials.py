@@ -15,6 +15,7 @@ from sklearn.utils import _safe_indexing, get_tags
 from nearkin.arrays import Array, FloatArray
 from nearkin.estimators.tuning.judging import Judge, Scores
 from nearkin.estimators.tuning.plan import Params, Search, Stage
+from nearkin.estimators.tuning.routing import Routes
 from nearkin.selection.curves import fitting
 from nearkin.voting import Outcome
 
@@ -38,12 +39,12 @@ class Trials:
         self,
         X: Any,
         judge: Judge,
-        fit_params: Params,
+        routes: Routes,
         prefix: str,
         shape: tuple[int, int],
         pool: bool,
     ) -> None:
-        self.X, self.judge, self.fit_params, self.prefix = X, judge, fit_params, prefix
+        self.X, self.judge, self.routes, self.prefix = X, judge, routes, prefix
         self.n_candidates, self.pool = shape[0], pool
         self.table: dict[str, FloatArray] = defaultdict(lambda: np.full(shape, np.nan))
         self.too_large: set[int] = set()  # candidates whose k some fold cannot hold
@@ -58,7 +59,10 @@ class Trials:
         if get_tags(head or stage.searches[0].model).input_tags.pairwise:
             X, X_test = (_safe_indexing(each, train, axis=1) for each in (X, X_test))
         scored = [("test", test, X_test), *[("train", train, X)] * on_train]
-        head_params, model_params = self._params_for(train)
+        head_params, model_params = (
+            self._cut(self.routes.head, train),
+            self._cut(self.routes.model, train),
+        )
         with self._noting_failure():
             X = head.fit_transform(X, y, **head_params) if head else X
             parts = [Part(*part, head.transform(part[2]) if head else part[2]) for part in scored]
@@ -79,7 +83,7 @@ class Trials:
         n_rows = len(self.judge.y)
         with self._noting_failure():
             started = perf_counter()
-            search.model.fit(self.X, self.judge.y, **self._params_for(np.arange(n_rows))[1])
+            search.model.fit(self.X, self.judge.y, **self.routes.model)
             fitted = perf_counter()
             search = self._feasible(search, 1)
             if search.slots:
@@ -100,17 +104,13 @@ class Trials:
         except ValueError as error:
             self.failures.append(error.with_traceback(None))  # its frames hold the fold's data
 
-    def _params_for(self, rows: Array) -> tuple[Params, Params]:
-        """The fit parameters of the transformers and of the model, cut down to the rows."""
-        head, model = {}, {}
-        for name, value in self.fit_params.items():
-            if np.ndim(value) and len(value) == len(self.judge.y):
-                value = _take(value, rows)
-            if name.startswith(self.prefix):
-                model[name.removeprefix(self.prefix)] = value
-            else:
-                head[name] = value
-        return head, model
+    def _cut(self, params: Params, rows: Array) -> Params:
+        """Fit parameters, with those that have a value for each row cut down to the rows."""
+        n_rows = len(self.judge.y)
+        return {
+            name: _take(value, rows) if np.ndim(value) and len(value) == n_rows else value
+            for name, value in params.items()
+        }
 
     def _feasible(self, search: Search, n_left_out: int) -> Search:
         """The candidates that the fitted model has enough rows for."""

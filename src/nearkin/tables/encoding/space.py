@@ -75,23 +75,28 @@ class Space:
     def column_shares(self, query: FloatArray, rows: FloatArray) -> FloatArray:
         """Each column's share of the distance from one row of values to each of `rows`.
 
-        The result is rows x columns. A row's shares add up to 1, or are all 0 at distance 0.
+        `query` may instead have a row for each of `rows`. The result is rows x columns.
+        A row's shares add up to 1, or are all 0 at distance 0.
         A column's part is the distance that it would cause alone, to the power p.
         """
-        steps = self._unmixed(rows) - self._unmixed(query.reshape(1, -1))
+        steps = self._unmixed(rows) - self._unmixed(np.atleast_2d(query))
         steps /= np.abs(steps).max(axis=1, keepdims=True).clip(min=np.finfo(float).tiny)
-        parts = np.zeros(rows.shape)
-        owners = self.owners
-        for column in np.unique(owners):
-            own = owners == column
-            step = steps[:, own] if self.mixing is None else steps[:, own] @ self.mixing[own]
-            if self.p == np.inf:
-                parts[:, column] = np.abs(step).max(axis=1) == 1
-            else:
-                parts[:, column] = (np.abs(step) ** self.p * (step != 0)).sum(axis=1)
+        parts, owners = np.zeros(rows.shape), self.owners
+        if self.mixing is None:
+            combine = np.maximum if self.p == np.inf else np.add
+            combine.at(parts.T, owners, self._terms(steps).T)
+        else:
+            for column in np.unique(owners):
+                terms = self._terms(steps[:, owners == column] @ self.mixing[owners == column])
+                parts[:, column] = terms.max(axis=1) if self.p == np.inf else terms.sum(axis=1)
         totals = parts.sum(axis=1, keepdims=True)
         np.divide(parts, totals, out=parts, where=totals > 0)
         return parts
+
+    def _terms(self, steps: FloatArray) -> FloatArray:
+        """What each coordinate adds to the distance, if the longest step is 1."""
+        sizes = np.abs(steps)
+        return np.asarray((sizes == 1) + 0.0 if self.p == np.inf else sizes**self.p * (sizes > 0))
 
     def _unmixed(self, values: FloatArray) -> FloatArray:
         *firsts, width = accumulate((each.width for each in self.embeddings), initial=0)
