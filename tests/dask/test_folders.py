@@ -67,6 +67,13 @@ def test_text_parts_share_their_types_and_notices(predict, cluster, tmp_path):
     assert pl.read_parquet("out")["input_prediction"].to_list() == ["12", "007"]
 
 
+def test_a_text_part_with_only_a_header_is_an_empty_part(predict, cluster, tmp_path):
+    (tmp_path / "in/z.csv").write_text("size,region\n")
+    status, notices = predict("in", "--scheduler", cluster.scheduler_address, "-o", "out")
+    assert (status, pl.read_parquet("out/z.parquet").height) == (0, 0)
+    assert "z.csv has a header but no rows" in notices
+
+
 def test_a_failed_run_leaves_nothing_here_or_on_the_workers(predict, client, tmp_path):
     (tmp_path / "in/z.csv").write_text("size,region\n1,north\nforty,south\n")
     status, notices = predict("in", "--scheduler", client.scheduler.address, "-o", "out")
