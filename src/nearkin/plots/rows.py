@@ -97,7 +97,7 @@ class Rows:
         if len(train) < 3 or train.truth.min() == train.truth.max():
             return list(range(len(names)))
         values = map(levelled, self.columns, train.values.T)
-        table = pl.DataFrame(map(Column.original, self.columns, values))
+        table = pl.DataFrame([*map(Column.original, self.columns, values)])
         task = "classification" if self.classes else "regression"
         ranked = rank_columns(table, train.truth, task)
         return [*map(names.index, dict.fromkeys([*ranked, *names]))]
