@@ -19,7 +19,7 @@ from benchmarks.harness import Table, data_folder, duration, ratio
 from nearkin import AutoKNNClassifier, AutoKNNRegressor, read_table
 
 MOST_TRAINING_ROWS = 5_000
-ENOUGH_TEST_ROWS = 1_500
+ENOUGH_TEST_ROWS = 1_000
 GRID = {
     "knn__n_neighbors": [1, 3, 5, 9, 15, 25],
     "knn__weights": ["uniform", "distance"],
@@ -205,7 +205,9 @@ def growth() -> Table:
 def run() -> list[Table]:
     warnings.simplefilter("ignore")  # notices about files, and about classes too small to split
     for name in "german", "mpg":  # compiles, and starts the grid search's workers
-        measure(*load(DEVELOPED_ON[name]))
+        X, y, is_regression = load(DEVELOPED_ON[name])
+        for model in contenders(X, is_regression):
+            model.fit(X, y)
     return [
         compare("accuracy", {name: load(task) for name, task in DEVELOPED_ON.items()}),
         compare("accuracy-apart", {name: load(task) for name, task in KEPT_APART.items()}),

@@ -12,6 +12,7 @@ from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
 
 from nearkin import InputError, rank_columns, read_table
 from nearkin.auto import Options, choosing, fit_model, infer_task
+from nearkin.auto.drafting import number_line
 
 
 def shop(n, seed=0):
@@ -141,6 +142,12 @@ def test_levels_of_a_few_rows_each_still_tell():
     target = pl.Series("y", rng.normal(size=200)[codes] + table[:, 0] * table[:, 1])
     table = table.with_columns(shop=pl.Series([f"s{code}" for code in codes]))
     assert fit_model(table, target).score.value > 0.65
+
+
+def test_one_wild_value_does_not_flatten_the_top_of_the_scale():
+    values = np.append(np.linspace(0, 1, 500), 1e12)
+    low, high = number_line(0, values, "blended").place(np.array([0.975, 0.99]))[:, 0]
+    assert high - low > 0.03
 
 
 def test_effects_that_bend_add_up():

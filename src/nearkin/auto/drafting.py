@@ -15,7 +15,8 @@ from nearkin.auto.examples import Examples
 from nearkin.auto.screening import by_rank
 from nearkin.tables.encoding import UNSEEN, Column, Embedding
 
-_QUANTILES = 32
+# With more in the tails, where one wild value would otherwise flatten the scale for many rows.
+_QUANTILES = np.r_[0:33, 0.1, 0.3, 31.7, 31.9] / 32
 _BINS = 6
 _MOST_AXES = 16  # for the levels of one category
 _DAY = 86_400.0
@@ -95,7 +96,7 @@ def _scaled(known: FloatArray, scale: str | None, unit: float) -> tuple[FloatArr
         elif scale == "minmax":
             unit = np.ptp(ends)
         return ends, (ends - ends[0]) / unit
-    knots = np.unique(known[np.linspace(0, len(known) - 1, _QUANTILES + 1).astype(np.int64)])
+    knots = np.unique(known[(_QUANTILES * (len(known) - 1)).round().astype(np.int64)])
     places = np.searchsorted(known, knots, "left") + np.searchsorted(known, knots, "right") + 0.0
     places /= np.interp(known, knots, places).std()
     if scale == "blended":
