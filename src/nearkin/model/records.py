@@ -9,6 +9,9 @@ from nearkin.arrays import FloatArray, IntArray
 from nearkin.model.panel import Method
 from nearkin.tables.encoding import Space
 
+_FEWEST_PAIRS, _MOST_PAIRS = 256, 2048
+_PAIRED_CELLS = 2**20
+
 
 @dataclass(frozen=True, eq=False)
 class Voter:
@@ -22,9 +25,9 @@ class Voter:
 
     def importances(self, values: FloatArray) -> FloatArray:
         """Each column's share of the distance between unrelated rows of `values`."""
-        anchors = values[:: max(1, len(values) // 8)]
-        others = values[:: max(1, len(values) // 256)]
-        shares = sum(self.space.column_shares(anchor, others).sum(axis=0) for anchor in anchors)
+        n_pairs = min(_MOST_PAIRS, max(_FEWEST_PAIRS, _PAIRED_CELLS // values.shape[1]))
+        ones, others = values[np.random.default_rng(0).integers(len(values), size=(2, n_pairs))]
+        shares = self.space.column_shares(ones, others).sum(axis=0)
         return np.asarray(shares / (np.sum(shares) or 1))
 
 
