@@ -97,7 +97,7 @@ def _search(X: object, Q: object, metric: str, **params: object) -> Contenders:
     return _with_each(search)
 
 
-def _documents(rows: int = 52_000, words: int = 60_000) -> sparse.csr_matrix:
+def _documents(rows: int = 60_000, words: int = 60_000) -> sparse.csr_matrix:
     """TF-IDF of made-up texts: Zipf's law, with half of each text's words from one of 50 topics."""
     rng = np.random.default_rng(0)
     owners = np.repeat(np.arange(rows), rng.lognormal(4.7, 0.6, rows).astype(int) + 5)
@@ -107,9 +107,7 @@ def _documents(rows: int = 52_000, words: int = 60_000) -> sparse.csr_matrix:
     return TfidfTransformer().fit_transform(counts)
 
 
-def _text() -> Contenders:
-    documents = _documents()
-    X, Q = documents[:50_000], documents[50_000:]
+def _text(X: sparse.csr_matrix, Q: sparse.csr_matrix) -> Contenders:
     contenders = _search(X, Q, "cosine")
     if library := _optional("sparse_dot_topn"):
         contenders["sparse-dot-topn"] = lambda: library.sp_matmul_topn(
@@ -134,11 +132,15 @@ def _cases() -> Iterator[Case]:
     yield "LocalOutlierFactor, 300,000 x 3", 3, _outliers(low)
     yield "LocalOutlierFactor, 20,000 x 32", 3, _outliers(wide[:20_000])
     yield "KNNImputer, 20,000 x 30, 10 % gaps", 10, _imputer()
-    yield "sparse cosine, 50,000 documents, 2,000 queries", 3, _text()
+    documents = _documents()
+    for size in 2_000, 10_000:
+        title = f"sparse cosine, 50,000 documents, {size:,} queries"
+        yield title, 3, _text(documents[:50_000], documents[-size:])
     yield "haversine, 1,000,000 places, 50,000 queries", 5, _places()
 
     X, Q = wide[:20_000], wide_queries[:500]
     for metric, params in [
+        ("canberra", {}),
         ("correlation", {}),
         ("seuclidean", {"V": X.var(axis=0)}),
         ("mahalanobis", {"VI": np.linalg.inv(np.cov(X.T))}),

@@ -1,7 +1,8 @@
 """Sparse rows listed by column, and sums over the columns that they share with a query.
 
 The *overlap* of two rows is the sum of |q|^p + |x|^p - |q - x|^p or, for p = 2, of q * x alone.
-For p of 1 or 2 the commonest columns have *full* lists, with a value for every row, zeros included.
+For p of 1 or 2 the commonest columns have *full* lists, with a value for every row, zeros included,
+and no use for their places.
 """
 
 from typing import NamedTuple
@@ -41,9 +42,11 @@ def fill_lists(
     for row in range(len(squares)):
         squared = 0.0
         for entry in range(rows.starts[row], rows.starts[row + 1]):
+            soon = pointers(ends)[rows.places[min(entry + 24, rows.starts[len(squares)] - 1)]]
+            prefetch_entries(lists.places + soon, lists.values + soon, 1)
             number, value = rows.places[entry], rows.values[entry]
             full, end = pointers(is_full)[number], pointers(ends) + number
-            lists.places[end[0] + row * full], lists.values[end[0] + row * full] = row, value
+            lists.places[end[0]], lists.values[end[0] + row * full] = row, value
             end[0] += 1 - full
             squared += value * full * value
         squares[row] = squared

@@ -107,14 +107,20 @@ def _candidates(search: Search, sieve: Sieve, query: int, skips: bool) -> tuple[
 @inline
 def _past_kth(search: Search, sieve: Sieve, query: int, length: float) -> float:
     """The true k nearest are no farther than the k rows with the lowest bounds."""
-    found, k, farthest = search.candidates, sieve.k, 0.0
+    bounds, found, k, farthest = search.bounds, search.candidates, sieve.k, 0.0
     size = shortlist(Pool(search.line, search.rows), search.overlaps.height, k, 1.0, np.inf, found)
     select(found, size, -1.0, cutoff(found.keys, size, k, k), found)
     if length >= 0:
         _tighten(search, query, k, length, sieve.waiting.keys)
     for i in range(k):
-        if search.pairing.ruler.form == COSINE and found.keys[i] > 0:
-            farthest = max(farthest, found.keys[i] + SLACK)
+        if found.keys[i] > 0:  # The bound is short of the sum by no more than its slack.
+            slack = (
+                3
+                * (1 - bounds.shrink)
+                * (bounds.row_sums[found.rows[i]] + bounds.query_sums[query])
+            )
+            key = (found.keys[i] + slack + bounds.floor) ** (1 / bounds.exponent)
+            farthest = max(farthest, key / search.pairing.ruler.divisor)
         else:
             farthest = max(farthest, measure_pair(search.pairing, query, found.rows[i]))
     return farthest
