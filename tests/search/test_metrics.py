@@ -176,7 +176,7 @@ def test_a_haversine_index_is_hardly_larger_than_its_places(monkeypatch):
     X = rows_for("haversine", 100_000, 2, 14)
     index_of(X[:600], "haversine")
     tracemalloc.start()
-    index = index_of(X, "haversine")
+    index = Index(X, resolve_metric("haversine"), threads=1)  # Others let go of their work later.
     size = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
     assert size < 1.5 * X.nbytes

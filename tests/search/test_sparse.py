@@ -87,6 +87,7 @@ def test_wide_rows_are_never_made_dense(name):
     parts = narrow.data, narrow.indices.astype(np.int64) << 26, narrow.indptr
     X = sparse.csr_array(parts, shape=(3000, 2**35))
     wanted = Index(narrow[:2900], resolve_metric(name)).nearest(narrow, 3)
+    Index(X[:9], resolve_metric(name)).nearest(X[:9], 3)  # Compiles, for int64 columns.
     tracemalloc.start()
     found = Index(X[:2900], resolve_metric(name)).nearest(X, 3, threads=2)
     peak = tracemalloc.get_traced_memory()[1]
