@@ -52,6 +52,16 @@ SHAPES = [
     Case("sorted rows", lambda: workloads.sorted_rows(50_000, 32, 2000)),
     Case("3 distinct rows", lambda: workloads.three_values(200_000, 8, 2000)),
 ]
+EDGES = [
+    Case("2 columns, many queries", lambda: clusters(50_000, 2, 50_000)),
+    Case("few rows, many queries", lambda: clusters(1000, 10, 200_000)),
+    Case("adult's numbers, unscaled", lambda: workloads.table("tables/adult-train.csv")),
+    Case("phoneme", lambda: workloads.table("tables/phoneme.csv")),
+    Case("spam, unscaled", lambda: workloads.table("tables/spam.data", " ")),
+    Case("many rows, few queries", lambda: clusters(300_000, 50, 100)),
+    Case("as many columns as rows", lambda: clusters(3000, 3000, 500)),
+    Case("4 categories of 200, one-hot", lambda: workloads.one_hot(3000, 4, 200, 1000)),
+]
 HEADER = ["workload", "rows x columns, queries", "nearkin", "fastest peer", "ratio"]
 
 
@@ -114,6 +124,6 @@ def run() -> list[Table]:
         mean = statistics.geometric_mean(speedup for _, speedup in timed)
         rows = [*(row for row, _ in timed), ["**geometric mean**", "", "", "", f"**{mean:.1f}x**"]]
         tables.append(Table(f"euclidean-{dtype.__name__}", HEADER, rows))
-    for key, cases in ("distances", DISTANCES), ("shapes", SHAPES):
+    for key, cases in ("distances", DISTANCES), ("shapes", SHAPES), ("edges", EDGES):
         tables.append(Table(key, HEADER, [_time(case, np.float32)[0] for case in cases]))
     return tables

@@ -55,6 +55,12 @@ def skin() -> Split:
     return _held_out(_read("large/Skin_NonSkin.txt", "\t").iloc[:, :-1], 48000)
 
 
+def table(name: str, separator: str = ",") -> Split:
+    """The number columns as they are, but for the last. A fifth of the rows are queries."""
+    numbers = _read(name, separator).iloc[:, :-1].select_dtypes("number")
+    return _held_out(numbers, len(numbers) // 5)
+
+
 def drawn(draw: Callable[..., np.ndarray], rows: int, columns: int, queries: int) -> Split:
     table = draw(np.random.default_rng(0), (rows + queries, columns))
     return table[:rows], table[rows:]
@@ -74,6 +80,11 @@ uniform = functools.partial(drawn, lambda rng, shape: rng.random(shape))
 heavy_tails = functools.partial(drawn, lambda rng, shape: rng.standard_t(1.5, shape))
 binary = functools.partial(drawn, lambda rng, shape: rng.integers(2, size=shape, dtype=np.uint8))
 categories = functools.partial(drawn, lambda rng, shape: rng.integers(6, size=shape))
+
+
+def one_hot(rows: int, categories: int, levels: int, queries: int) -> Split:
+    codes = np.random.default_rng(0).integers(levels, size=(rows + queries, categories))
+    return _held_out(np.eye(levels)[codes].reshape(len(codes), -1), queries)
 
 
 def sorted_rows(rows: int, columns: int, queries: int) -> Split:

@@ -3,7 +3,7 @@
 An `Index` checks its input, collapses identical rows, and hands batches of queries to one of three
 *finders* on all cores:
 
-- `tree` walks boxes, one query at a time, where few columns matter;
+- `tree` walks boxes, sixteen nearby queries at a time, where few columns matter;
 - `scan` runs tiles of queries over low-precision codes, where many do;
 - `exhaustive` goes through every row, for sparse data and for metrics that have no such bound.
 

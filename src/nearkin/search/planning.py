@@ -37,7 +37,7 @@ def build_finder(
     if gauge is None:
         return exhaustive_finder(metric.points(rows), metric), None
     copies = find_copies(points) if groups else None
-    order = np.arange(len(points)) if copies is None else np.flatnonzero(copies.counts)
+    order = np.arange(len(points)) if copies is None else np.flatnonzero(copies.counts > 0)
     order = order.astype(np.int32)
     if prefers_tree(points, order, gauge):
         return TreeFinder(points, order, ruler, gauge, threads), copies
