@@ -15,7 +15,9 @@ from nearkin.cli import main
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 FENCED = re.compile(r"^```(python|sh)\n(.*?)^```", re.DOTALL | re.MULTILINE)
-COMMAND = re.compile(r"^(?:.*\| )?nearkin (?!explore).*", re.MULTILINE)
+# Not the explorer, which waits for a visitor, nor a line that names another machine.
+COMMAND = re.compile(r"^(?!.*://)(?:mkdir|(?:.*\| )?nearkin) (?!explore).*", re.MULTILINE)
+RUN_ELSEWHERE = {"lessons.md"}  # by test_lessons.py, with the table that it needs
 
 
 def examples(page):
@@ -26,7 +28,7 @@ def examples(page):
 
 
 def run_command(line):
-    if re.search(r" [|<>] ", line):
+    if re.search(r"^mkdir| [|<>] ", line):
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         subprocess.run(line, shell=True, check=True, env=os.environ | {"PATH": path})
         return
@@ -35,7 +37,11 @@ def run_command(line):
     assert not ended.value.code, line
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if any(examples(p))], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page",
+    [p for p in PAGES if any(examples(p)) and p.name not in RUN_ELSEWHERE],
+    ids=lambda p: p.name,
+)
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     plt.switch_backend("agg")
