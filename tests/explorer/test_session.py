@@ -130,7 +130,14 @@ def test_a_missing_extra_is_named_once_the_page_is_needed(monkeypatch):
 
 
 def test_what_cannot_be_explored_is_named():
-    with pytest.raises(nearkin.InputError, match='no column "kind"'):
+    with pytest.raises(nearkin.InputError, match='"kind" is no column'):
         nearkin.explore("example:iris", "kind")
     with pytest.raises(nearkin.InputError, match="two columns"):
         nearkin.explore(X[:, :1], Y)
+
+
+def test_a_target_taken_from_the_table_is_not_also_an_axis():
+    iris = nearkin.read_table("example:iris")
+    rows = nearkin.explore(iris, iris["species"])._rows
+    assert [column.name for column in rows.columns] == iris.columns[:4]
+    assert rows.target == "species"

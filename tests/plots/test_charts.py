@@ -95,3 +95,23 @@ def test_an_explanation_shows_each_neighbours_weight_and_cells(iris):
     assert figure.get_suptitle().startswith(f"species: {why.prediction}")
     with pytest.raises(InputError, match="one row"):
         plots.explanation(model, table[:2])
+
+
+@pytest.mark.parametrize("kind", [int, float])
+def test_confusion_takes_true_for_one(kind):
+    truth, predicted = Y.astype(kind), X[:, 0] > 0
+    for pair in (truth, predicted), (predicted, truth):
+        cells = plots.confusion(*pair).images[0].get_array()
+        np.testing.assert_array_equal(cells, confusion_matrix(*pair))
+
+
+def test_the_k_curve_refuses_a_misspelt_scale():
+    with pytest.raises(InputError, match=r"scale must be one of .* not 'standardised'"):
+        plots.k_curve(X, Y, scale=["minmax", "standardised"])
+
+
+def test_a_setting_that_is_listed_twice_has_one_curve():
+    once = plots.k_curve(X, Y, p=[1, 2], scale="minmax")
+    twice = plots.k_curve(X, Y, p=[1, 2, 2.0], scale=["minmax"] * 2)
+    assert twice.get_title() == once.get_title()
+    np.testing.assert_array_equal(line(twice, "p = 2 test"), line(once, "p = 2 test"))

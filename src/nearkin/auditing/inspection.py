@@ -12,18 +12,17 @@ from nearkin.auditing.report import Audit
 from nearkin.auditing.shapley import shapley_values
 from nearkin.auto import Options
 from nearkin.auto.choosing import choose
+from nearkin.auto.columns import take_column, usable_columns
 from nearkin.auto.drafting import draft
 from nearkin.auto.examples import Examples, arrange
-from nearkin.auto.fitting import usable_columns
 from nearkin.auto.progress import progress_bar
 from nearkin.auto.target import read_target
 from nearkin.errors import InputError
 from nearkin.model import Method, Panel
 from nearkin.model.confidence import SPREAD_FLOOR
 from nearkin.model.familiarity import first_copies, isolation
-from nearkin.tables.encoding import as_frame, as_series, find_column, read_values, type_text
+from nearkin.tables.encoding import as_frame, read_values, type_text
 from nearkin.tables.limits import check_memory
-from nearkin.tables.wording import listed, quoted
 from nearkin.voting import Rule
 
 # Up to 6,000 rows, all play in every game. Past that, each judge's nearest do.
@@ -51,10 +50,10 @@ def audit(
     """
     frame, names = as_frame(table), None
     if ids is not None:
-        frame, names = _take(frame, ids, "ids")
+        frame, names = take_column(frame, ids, "ids")
     if target is None and frame.width:
         target = frame.columns[-1]
-    frame, labels = _take(frame, target, "target")
+    frame, labels = take_column(frame, target, "target")
     with progress_bar("Auditing") as progress:
         return audit_table(type_text(frame), labels, task=task, k=k, ids=names, progress=progress)
 
@@ -103,20 +102,6 @@ def audit_table(
     advance(2 * n_rows - done)
     task = "regression" if examples.classes is None else "classification"
     return Audit(target.name, task, ignored, ranking, mislabelled, isolated, duplicates)
-
-
-def _take(frame: pl.DataFrame, given: Any, role: str) -> tuple[pl.DataFrame, pl.Series]:
-    """A column, given by name or by its cells, and the frame without it."""
-    if isinstance(given, str):
-        name = find_column(given, frame.columns)
-        if name is None:
-            raise InputError(f"{role} {quoted(given)} is no column. Use {listed(frame.columns)}.")
-        return frame.drop(name), frame[name]
-    if np.shape(given) != (frame.height,):
-        raise InputError(f"{role} must be a column's name, or {frame.height} values, one a row.")
-    cells = as_series(given, str(getattr(given, "name", None) or role))
-    is_a_column = cells.name in frame.columns and frame[cells.name].equals(cells)
-    return frame.drop(cells.name) if is_a_column else frame, cells
 
 
 def _judge_classes(

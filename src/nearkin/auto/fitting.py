@@ -13,6 +13,7 @@ from threadpoolctl import ThreadpoolController
 
 from nearkin.arrays import FloatArray, IntArray
 from nearkin.auto.choosing import choose
+from nearkin.auto.columns import usable_columns
 from nearkin.auto.examples import Examples, Split, arrange, read_splits
 from nearkin.auto.honesty import held_out_splits, predict_held_out, score
 from nearkin.auto.options import Options, is_auto
@@ -24,7 +25,7 @@ from nearkin.model import HeldOut, TableModel, Voter
 from nearkin.model.familiarity import isolation
 from nearkin.search.threads import run_jobs, thread_count
 from nearkin.tables.columns import as_text
-from nearkin.tables.encoding import Column, describe_columns, find_column, read_values
+from nearkin.tables.encoding import Column, find_column, read_values
 from nearkin.tables.wording import listed, quoted
 from nearkin.voting import make_rule
 
@@ -158,22 +159,6 @@ def _with_known_names(options: Options, names: Sequence[str]) -> Options:
             )
         weights[name] = float(weight)
     return replace(options, feature_weights=weights, keep={*options.keep, *weights})
-
-
-def usable_columns(
-    table: pl.DataFrame, options: Options
-) -> tuple[tuple[Column, ...], dict[str, str]]:
-    given = options.feature_weights if isinstance(options.feature_weights, Mapping) else {}
-    unwanted = {name: "weight 0" for name, weight in given.items() if not weight}
-    columns, ignored = describe_columns(table.drop(unwanted), options.keep)
-    ignored |= unwanted
-    if not columns:
-        reasons = ", ".join(f"{quoted(name)} ({why})" for name, why in list(ignored.items())[:6])
-        raise InputError(
-            f"No column is left to predict from{': ' if reasons else ''}{reasons}. "
-            "Add a column of numbers, categories or dates that varies."
-        )
-    return columns, ignored
 
 
 def _renumbered(voter: Voter, old: Sequence[Column], new: Sequence[Column]) -> Voter:

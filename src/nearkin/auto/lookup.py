@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from nearkin.arrays import FloatArray
-from nearkin.auto.fitting import usable_columns
+from nearkin.auto.columns import usable_columns
 from nearkin.auto.options import Options
 from nearkin.auto.plain import place_plainly
 from nearkin.search import Index, resolve_metric

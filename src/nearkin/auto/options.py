@@ -1,7 +1,7 @@
 """What a user can fix instead of having it chosen."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -40,9 +40,7 @@ class Options:
         )
         if not is_auto(self.p):
             resolve_metric("minkowski", p=self.p)
-        if self.scale not in (*SCALES, "auto"):
-            names = ", ".join(map(repr, ("auto", *SCALES)))
-            raise InputError(f"scale must be one of {names}; not {self.scale!r}.")
+        check_scale(self.scale, ("auto", *SCALES))
         _check_weights("feature_weights", self.feature_weights, ("auto", "learned"), "columns")
         _check_weights("class_weight", self.class_weight, ("balanced",), "labels")
         if self.best is not None and (not isinstance(self.best, Integral) or self.best < 1):
@@ -56,6 +54,11 @@ class Options:
 
 def is_auto(value: object) -> bool:
     return isinstance(value, str) and value == "auto"
+
+
+def check_scale(scale: object, choices: Sequence[str | None] = SCALES) -> None:
+    if scale not in choices:
+        raise InputError(f"scale must be one of {', '.join(map(repr, choices))}; not {scale!r}.")
 
 
 def _check_weights(name: str, given: Any, words: tuple[str, ...], keys: str) -> None:

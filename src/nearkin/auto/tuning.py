@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from nearkin.arrays import FloatArray, IntArray
-from nearkin.auto.fitting import usable_columns
+from nearkin.auto.columns import usable_columns
 from nearkin.auto.options import Options
 from nearkin.auto.plain import place_plainly
 from nearkin.auto.target import Target, read_target
@@ -85,14 +85,15 @@ def compare_settings(
     most = min(len(train) for train, _ in parts) - (folds is None)
     rules = _rules(grid, most)
 
-    spaces = list(itertools.product(grid.scales, grid.ps))
+    scales, ps = dict.fromkeys(grid.scales), dict.fromkeys(grid.ps)
+    spaces = list(itertools.product(scales, ps))
     scores = np.empty((len(spaces), len(rules), 2, len(parts)))
     steps = itertools.count(1)
-    for (fold, (train, test)), scale in itertools.product(enumerate(parts), grid.scales):
+    for (fold, (train, test)), scale in itertools.product(enumerate(parts), scales):
         points, queries = place_plainly(columns, values[train], values[test], scale)
         sample = slice(None, None, -(-len(train) // _MOST_TRAINING_QUERIES))
         tests = None if folds is None else (queries, known.answers[test])
-        for p in grid.ps:
+        for p in ps:
             index = Index(points, resolve_metric("minkowski", p=p))
             voters = _electorate(known, train, index)
             for side, rows in enumerate([tests, (points[sample], known.answers[train][sample])]):

@@ -4,13 +4,14 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from nearkin.auto.columns import take_column
 from nearkin.errors import InputError, needs_extra
 from nearkin.explorer.session import Session, Settings, warm_up
-from nearkin.plots.reading import Features, read_rows
+from nearkin.plots.reading import Features, as_target, read_rows
 from nearkin.plots.rows import Rows
-from nearkin.tables.encoding import as_frame, find_column
+from nearkin.tables.encoding import as_frame
 from nearkin.tables.reading import read_table
-from nearkin.tables.wording import listed, quoted
+from nearkin.tables.wording import quoted
 
 if TYPE_CHECKING:
     from nearkin.explorer.page import Page
@@ -26,13 +27,11 @@ def explore(
     offer. `task` is "classification" or "regression", by default whichever the target suggests.
     """
     frame = read_table(table) if isinstance(table, str | os.PathLike) else as_frame(table)
-    if target is None or isinstance(target, str):
-        name = frame.columns[-1] if target is None else find_column(target, frame.columns)
-        if name is None:
-            raise InputError(
-                f"There is no column {quoted(target)}. Choose from {listed(frame.columns)}."
-            )
-        frame, target = frame.drop(name), frame[name]
+    if target is None:
+        target = frame.columns[-1]
+    elif not isinstance(target, str):
+        target = as_target(target, frame.height)
+    frame, target = take_column(frame, target, "target")
     return Explorer(read_rows(frame, target, features=features, task=task))
 
 

@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nearkin.arrays import Array, FloatArray, IntArray
-from nearkin.auto import SCALES
 from nearkin.auto.drafting import number_line
+from nearkin.auto.options import check_scale
 from nearkin.auto.plain import place_plainly
-from nearkin.errors import InputError
 from nearkin.plots.geometry import Cells, Window, unit_ball, voronoi_cells
 from nearkin.plots.rows import Rows, levelled
 from nearkin.search import Index, resolve_metric
@@ -42,8 +41,7 @@ class Plane:
 
     def __init__(self, rows: Rows, scale: str | None = None) -> None:
         self.rows = rows
-        if scale not in SCALES:
-            raise InputError(f"scale must be one of {', '.join(map(repr, SCALES))}; not {scale!r}.")
+        check_scale(scale)
         self._scalings = [
             _scaling(column, levelled(column, values), scale)
             for column, values in zip(rows.columns, rows.values.T, strict=True)

@@ -107,9 +107,12 @@ def as_target(y: Any, n_rows: int | None = None) -> pl.Series:
 
 
 def joined(first: pl.Series, second: pl.Series) -> pl.Series:
-    """Two targets end to end, in a type that holds both."""
+    """Two targets end to end, in a type that holds both. Beside numbers, True is 1."""
     parts = [first.to_frame("y"), second.to_frame("y")]
-    if not (first.dtype == second.dtype or all(part["y"].dtype.is_numeric() for part in parts)):
+    are_numbers = all(
+        each.is_numeric() or each == pl.Boolean for each in (first.dtype, second.dtype)
+    )
+    if first.dtype != second.dtype and not are_numbers:
         parts = [part.cast(pl.String) for part in parts]
     return pl.concat(parts, how="vertical_relaxed").to_series().alias(first.name)
 
