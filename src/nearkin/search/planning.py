@@ -72,9 +72,10 @@ def prefers_tree(points: Array, order: Array, gauge: Gauge) -> bool:
     if gauge.columns > _WIDEST_TREE:
         return False
     # Each column that matters multiplies the leaves that a query visits. The scan has a fixed cost
-    # for each query, and one that grows with the rows. The levels were measured on Gaussian data.
+    # for each query, and one that grows with the rows. The levels lean to the tree, which does
+    # better on real, correlated columns than this count suggests.
     columns = _columns_that_matter(points, order, gauge)
-    return not 2e6 / columns**3 < len(order) < 2 * 10**columns
+    return not 8e6 / columns**3 < len(order) < 2 * 10**columns
 
 
 def _columns_that_matter(points: Array, order: Array, gauge: Gauge) -> float:
