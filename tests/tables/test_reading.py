@@ -408,3 +408,27 @@ PUBLIC = {
 def test_public_files_have_their_rows_columns_and_numbers(data, name):
     frame = read_table(data / name)
     assert (*frame.shape, sum(dtype.is_numeric() for dtype in frame.dtypes)) == PUBLIC[name]
+
+
+@pytest.mark.parametrize(
+    ("last", "is_total"),
+    [("{a},{b},", True), ("{a},{b},Shop total", True), ("{a},7,", False), ("9000,70,", False)],
+)
+def test_a_total_is_found_below_many_batches(read, monkeypatch, last, is_total):
+    monkeypatch.setattr(decoding, "BLOCK", 4000)
+    rows = [(n, n % 7 + 1) for n in range(3000)]
+    a, b = map(sum, zip(*rows, strict=True))
+    content = "a,b,c\n" + "".join(f"{x},{y},w{y}\n" for x, y in rows) + last.format(a=a, b=b)
+    assert read(content).height == 3000 + (not is_total)
+
+
+def test_many_times_of_day_are_times_and_a_few_are_labels(read):
+    cells = [f"{hour}:30" for hour in range(12)]
+    assert column(read, cells) == cells
+    times = column(read, [*cells, "12:05 AM", "2:30:15 pm", "NA"])
+    assert times[-4:] == [
+        datetime.time(11, 30),
+        datetime.time(0, 5),
+        datetime.time(14, 30, 15),
+        None,
+    ]

@@ -83,7 +83,7 @@ def fit(
         model = fit_model(
             data.features, data.target, wishes, task=data.task, ids=data.ids, progress=progress
         )
-    model = replace(model, layout=tuple(data.table.cells.columns))
+    model = replace(model, layout=tuple(data.table.cells.columns)).with_units(data.table.cells)
     if output is not None:
         from nearkin.model.saving import save_model
 

@@ -48,6 +48,7 @@ def neighbors(
     from nearkin.auto.dataset import read_dataset
     from nearkin.auto.lookup import Lookup
     from nearkin.tables.matching import Expected, read_matched
+    from nearkin.tables.units import units_in
 
     data = read_dataset(table, reading, roles, terminal.notice, last_is_target=not no_target)
     if data.target_name is not None and roles.target is None and not roles.features:
@@ -63,8 +64,10 @@ def neighbors(
         terminal.notice(f"Left out {quoted(name)}: {reason}.")
     asked, own_ids = None, data.ids
     if queries is not None:
+        cells = data.table.cells
+        units = units_in(cells[[c.name for c in lookup.columns if c.kind == "number"]])
         expected = Expected.of(
-            lookup.columns, lookup.values, data.table.cells.columns, data.target_name
+            lookup.columns, lookup.values, cells.columns, data.target_name, units
         )
         batches = list(read_matched(queries, reading, expected, terminal.notice))
         asked = pl.concat([typed for _, typed in batches], how="vertical_relaxed")

@@ -11,8 +11,9 @@ from nearkin.model.explanation import Explanation, Explanations, Neighbors, labe
 from nearkin.model.table_model import TableModel
 from nearkin.search.neighbourhoods import to_distances
 from nearkin.tables.columns import as_text
-from nearkin.tables.encoding import UNSEEN, find_column
+from nearkin.tables.encoding import UNSEEN, Column, find_column
 from nearkin.tables.limits import check_memory
+from nearkin.tables.units import CLOCK
 
 
 def explain(model: TableModel, X: Any) -> Explanations:
@@ -119,14 +120,20 @@ def _overall_shares(neighbors: Neighbors) -> dict[str, float]:
 
 def _cells(model: TableModel, rows: IntArray) -> pl.DataFrame:
     columns = zip(model.columns, model.values[rows].T, strict=True)
-    return pl.DataFrame([column.original(values) for column, values in columns])
+    return pl.DataFrame([_shown(model, column, values) for column, values in columns])
+
+
+def _shown(model: TableModel, column: Column, values: FloatArray) -> pl.Series:
+    cells = column.original(values)
+    is_time = model.units.get(column.name) == CLOCK
+    return (cells * 1e9).round().cast(pl.Int64).cast(pl.Time) if is_time else cells
 
 
 def _as_read(model: TableModel, frame: pl.DataFrame, queries: FloatArray) -> pl.DataFrame:
     """The queries in the model's columns. A level that training lacked keeps its own text."""
     cells = []
     for column, values in zip(model.columns, queries.T, strict=True):
-        read = column.original(values)
+        read = _shown(model, column, values)
         if column.kind == "category" and (unseen := values == UNSEEN).any():
             typed = as_text(frame[find_column(column.name, frame.columns) or column.name])
             read = typed.zip_with(pl.Series(unseen), read).alias(column.name)

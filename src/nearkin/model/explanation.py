@@ -158,6 +158,6 @@ def for_json(value: Any) -> Any:
         return {str(key): for_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [for_json(item) for item in value]
-    if isinstance(value, datetime.date | np.datetime64 | np.timedelta64):
+    if isinstance(value, datetime.date | datetime.time | np.datetime64 | np.timedelta64):
         return str(value)
     return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -35,13 +35,14 @@ def read_for(
 ) -> Iterator[tuple[Table, pl.DataFrame]]:
     """Batches of a file's cells as typed, each with the model's columns read from them."""
     layout = model.layout or (*model.features, model.target)
-    expected = Expected.of(model.columns, model.values, layout, model.target)
+    expected = Expected.of(model.columns, model.values, layout, model.target, model.units)
     if with_target:
         labels = () if model.classes is None else tuple(map(str, model.classes))
         expected = replace(
             expected,
             kinds={**expected.kinds, model.target: "category" if labels else "number"},
             levels={**expected.levels, model.target: labels},
+            ranges={**expected.ranges, model.target: (model.answers.min(), model.answers.max())},
         )
     step = _PROBABILITIES_A_BATCH // (1 if model.classes is None else len(model.classes)) + 1
     for table, typed in _one_ahead(read_matched(source, options, expected, notify)):

@@ -52,7 +52,9 @@ class Fitted:
         return self.model_
 
     def _named(self, X: Any) -> pl.DataFrame:
-        return self._fitted.named(X, type(self).__name__)
+        frame = self._fitted.named(X, type(self).__name__)
+        self._fitted.check_units(frame)
+        return frame
 
 
 class FittedClassifier(Fitted):

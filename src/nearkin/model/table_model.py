@@ -1,7 +1,8 @@
 """A fitted table model and its predictions."""
 
+import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -14,7 +15,9 @@ from nearkin.model.panel import Panel
 from nearkin.model.records import HeldOut, Score, Voter
 from nearkin.search import TIE_TOLERANCE
 from nearkin.search.neighbourhoods import offsets_of
-from nearkin.tables.encoding import Column, as_frame, has_names, read_values
+from nearkin.tables.encoding import Column, as_frame, find_column, has_names, read_values
+from nearkin.tables.table import Table
+from nearkin.tables.units import TrainedUnits, unit_of, units_in
 
 # Queries are placed in a space this many coordinates at a time.
 _BATCH_CELLS = 1 << 22
@@ -82,6 +85,8 @@ class TableModel:
     """A name for each training row."""
     layout: tuple[str, ...] = ()
     """All the columns of the training file, if there was one."""
+    units: Mapping[str, str] = field(default_factory=dict)
+    """The unit, such as kg or %, of each column of numbers that was written with one."""
 
     @property
     def task(self) -> str:
@@ -127,6 +132,28 @@ class TableModel:
     def extent(self) -> Extent:
         ranges = np.column_stack([np.fmin.reduce(self.values), np.fmax.reduce(self.values)])
         return Extent(ranges, np.bincount(np.isnan(self.values).sum(axis=1)))
+
+    def with_units(self, cells: pl.DataFrame) -> "TableModel":
+        """The model, knowing the units in which the cells of its training table were written."""
+        names = {column.name for column in self.columns if column.kind == "number"}
+        names |= {self.target} if self.classes is None else set()
+        return replace(self, units=units_in(pl.DataFrame([c for c in cells if c.name in names])))
+
+    def check_units(self, frame: pl.DataFrame) -> None:
+        """Refuse a frame whose numbers are in other units than the training rows'."""
+        names = frame.columns
+        worded = {n for n, dtype in zip(names, frame.dtypes, strict=True) if not dtype.is_numeric()}
+        if not worded and not self.units:
+            return
+        for column, (low, high) in zip(self.columns, self.extent.ranges, strict=True):
+            name = find_column(column.name, names) if column.kind == "number" else None
+            if name is not None and (name in worded or column.name in self.units):
+                units = {name: self.units[column.name]} if column.name in self.units else {}
+                trained = TrainedUnits(units, {name: (low, high)}, warnings.warn)
+                cells = frame[name]
+                cells = cells.cast(pl.String) if cells.dtype in (pl.Categorical, pl.Enum) else cells
+                values = pl.Series(name, column.read(cells), nan_to_null=True)
+                trained.check(Table("X", cells.to_frame()), values, unit_of(cells))
 
     def named(self, X: Any, asker: str = "the model") -> pl.DataFrame:
         """A table as a frame. If its columns have no names, they get those of `features`."""

@@ -11,9 +11,11 @@ from nearkin.model.table_model import TableModel
 from nearkin.search import resolve_metric
 from nearkin.tables.encoding import Column, Embedding
 from nearkin.tables.options import Kind
+from nearkin.tables.units import CLOCK
 from nearkin.voting import make_rule
 
 _LAST_SECOND = 2**63 / 1e6
+_DAY = 86_400
 
 
 def validate(model: TableModel) -> None:
@@ -23,6 +25,8 @@ def validate(model: TableModel) -> None:
     _require(len({column.name for column in model.columns}) == len(model.columns), "columns")
     for column, values in zip(model.columns, model.values.T, strict=True):
         _require(_can_hold(column, values[~np.isnan(values)]), "columns")
+        is_time = model.units.get(column.name) == CLOCK
+        _require(not is_time or not ((values < 0) | (values >= _DAY)).any(), "units")
     if model.classes is None:
         _require(_is_finite(model.answers, n_rows), "answers")
     else:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import polars as pl
 
@@ -21,8 +22,8 @@ _FEWEST_TERMS = 4  # With fewer, a row may equal the sum of those above by chanc
 _MOST_SUBTOTALS = 1000
 
 
-def footer_start(records: pl.DataFrame, width: int) -> int:
-    """Where the totals and notes at the end of a file's records begin.
+def footer_start(records: pl.DataFrame, width: int, rows_before: int) -> int:
+    """Where the totals and notes at the end of a file's last records begin.
 
     A record that could as well be a row counts only below one that is surely none.
     """
@@ -33,7 +34,7 @@ def footer_start(records: pl.DataFrame, width: int) -> int:
         line, cells = records.row(index)
         filled, words = _filled(cells), _words(cells)
         is_apart = line > records["line"][index - 1] + 1
-        if _sums_up(records["cells"][:index], cells):
+        if _sums_up(records["cells"][:index], cells, index / (rows_before + index)):
             start = index
         elif _is_remark(cells, width):
             is_short_phrase = len(cells) < width and len(filled) == 1 and " " in filled[0]
@@ -68,8 +69,9 @@ def _is_remark(cells: list[str], width: int) -> bool:
     return is_alone or len(cells) < width or first.endswith(":")
 
 
-def _sums_up(above: pl.Series, cells: list[str]) -> bool:
-    """Whether a last row is a total or an average, going by its label and its numbers."""
+def _sums_up(above: pl.Series, cells: list[str], share: float) -> bool:
+    """Whether a last row is a total or an average. `above` is that share of the rows before it."""
+    is_sum = _is_sum if share == 1 else partial(_is_sum_of_more, share=share)
     words, filled = _words(cells), _filled(cells)
     label, n_numbers = " ".join(words), len(filled) - len(words)
     if len(words) > 1:
@@ -79,9 +81,9 @@ def _sums_up(above: pl.Series, cells: list[str]) -> bool:
         if not (others.str.strip_chars().str.to_lowercase() == label).any():
             return True
     if re.search(rf"\b(?:{_TOTAL})\b", label):  # "Colgate Total" is a product.
-        return any(_match(above, cells, _is_sum))
+        return any(_match(above, cells, is_sum))
     is_telling = n_numbers > 1 or 0 < n_numbers <= len(filled) < len(cells)
-    test = _is_mean if _MEAN.fullmatch(label) else _is_sum
+    test = _is_mean if _MEAN.fullmatch(label) else is_sum
     return is_telling and len(above) >= _FEWEST_TERMS and all(_match(above, cells, test))
 
 
@@ -99,6 +101,13 @@ def _match(
 def _is_sum(terms: pl.Series, number: float) -> bool:
     is_largest = len(terms) == 1 or (terms.abs() < abs(number)).all()
     return is_largest and math.isclose(float(terms.sum()), number, rel_tol=1e-3)
+
+
+def _is_sum_of_more(terms: pl.Series, number: float, share: float) -> bool:
+    """Whether a number is at least the last rows' sum, and of the size that all would give."""
+    ratio = number / (float(terms.sum()) or math.inf)
+    is_sized = max(0.999, 0.1 / share) <= ratio <= 10 / share
+    return _is_sum(terms, number) or (is_sized and (terms.abs() < abs(number) / 10).all())
 
 
 def _is_mean(terms: pl.Series, number: float) -> bool:

@@ -11,7 +11,10 @@ from nearkin.tables.conventions import Conventions, Readings
 from nearkin.tables.gaps import without_number_gaps
 from nearkin.tables.options import Kind, Notify, ReadOptions
 from nearkin.tables.table import Table
+from nearkin.tables.units import TrainedUnits, unit_of
 from nearkin.tables.wording import counted, quoted
+
+_MOST_TIME_SLOTS = 12  # So few times of day are labels, such as those of a timetable.
 
 
 class ColumnReader:
@@ -23,11 +26,13 @@ class ColumnReader:
         notify: Notify,
         levels: Mapping[str, Collection[str]] | None = None,
         conventions: Conventions | None = None,
+        units: TrainedUnits | None = None,
     ) -> None:
         self._options = options
         self._notify = notify
         self._levels = levels or {}
         self._conventions = conventions or Conventions(options)
+        self._units = units
         self._respelled: set[str] = set()
 
     def read(self, table: Table, kinds: Mapping[str, Kind | None] | None = None) -> pl.DataFrame:
@@ -39,7 +44,11 @@ class ColumnReader:
         # Doubts are settled last, when every column has shown what it can.
         columns = [self._column(table, name, kind) for name, kind in kinds.items()]
         for place, (column, kind) in enumerate(zip(columns, kinds.values(), strict=True)):
+            is_plain = isinstance(column, pl.Series) and column.dtype != pl.Time
             column = self._settled(table, column) if isinstance(column, Readings) else column
+            if kind == "number" and self._units:
+                unit = None if is_plain else unit_of(table.cells[column.name])
+                self._units.check(table, column, unit)
             if kind is None and column.dtype.is_numeric() and dates.are_day_numbers(column):
                 column = self._settled(table, Readings.of("date", as_text(column)))
             columns[place] = column
@@ -59,11 +68,13 @@ class ColumnReader:
             return plain
         if kind is None and present.str.contains("(?i)^(true|false)$").all():
             return present.str.to_lowercase() == "true"
+        if kind != "date" and (times := _times(table, present, kind)) is not None:
+            return times
         readings = self._readings(present, kind)
         if readings is None or (kind is None and not self._holds_values(table, readings)):
             return self._categories(table, text)
-        if readings.unread.any():
-            raise _stray(table, readings, chosen=kind is None)
+        if len(unread := readings.unread.arg_true()):
+            raise _stray(table, present, unread, readings.expectation(unread[0]), kind is None)
         if len(readings.values) == 1:
             self._conventions.prove(name, next(iter(readings.values)))
         return readings
@@ -161,13 +172,27 @@ def _already_typed(cells: pl.Series, kind: Kind | None) -> pl.Series | None:
     return cells if is_plain and kind is None else None
 
 
-def _stray(table: Table, readings: Readings, chosen: bool) -> InputError:
-    name, indices = readings.text.name, readings.unread.arg_true()
-    found = quoted(readings.text[indices[0]])
+def _times(table: Table, text: pl.Series, kind: Kind | None) -> pl.Series | None:
+    """The column as times of day, if it holds them and they are more than a few labels."""
+    if not dates.look_like_times(text):
+        return None
+    times = dates.read_times(text)
+    unread = (times.is_null() & text.is_not_null()).arg_true()
+    are_few = times.drop_nulls().n_unique() <= _MOST_TIME_SLOTS
+    if kind is None and (are_few or len(unread) > max(1, times.count() / 20)):
+        return None
+    if len(unread):
+        raise _stray(table, text, unread, "a time of day", chosen=kind is None)
+    return times
+
+
+def _stray(
+    table: Table, text: pl.Series, indices: pl.Series, expected: str, chosen: bool
+) -> InputError:
+    name, found = text.name, quoted(text[indices[0]])
     more = f" (and {counted(len(indices) - 1, 'more such cell')})" if len(indices) > 1 else ""
     otherwise = f", or --category {quoted(name)} if the column holds labels" if chosen else ""
     return InputError(
-        f"{table.place(indices[0], name)}: expected {readings.expectation(indices[0])}, "
-        f"found {found}{more}.\n"
+        f"{table.place(indices[0], name)}: expected {expected}, found {found}{more}.\n"
         f"Correct the cell, or give --missing {found} to take it as a gap{otherwise}."
     )

@@ -19,6 +19,10 @@ _MONTH_ALONE = (
     rf"|(?<name>{MONTH}|0[1-9]|1[0-2])[-/ ](?<last>(?:19|20)\d\d))$"
 )
 _AS_PROGRAMS_WRITE = r"^\d{4}-\d\d-\d\d[T ][0-2]\d:\d\d:\d\d(\.\d+)?$"
+_TIME = (
+    r"(?i)^(?<hour>[01]?\d|2[0-3]):(?<minute>[0-5]\d)(?::(?<second>[0-5]\d(?:\.\d+)?))?"
+    r"\s?(?<half>[ap]m)?$"
+)
 _COMPACT = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)$"
 _DATE_NAME = re.compile(
     r"(?i:(?<![^\W_])(?<!to.)(date|dob|born|joined|hired|created|updated|fecha)(?![^\W_]))"
@@ -64,6 +68,20 @@ def read_dates(text: pl.Series, orders: tuple[str, ...]) -> dict[str, pl.Series]
         order: text.replace_strict(distinct, found.fill_null(serial), default=None)
         for order, found in days.items()
     }
+
+
+def read_times(text: pl.Series) -> pl.Series:
+    """Each cell's time of day, such as 14:30 or 2:30:15 PM, or null."""
+    parts = text.str.to_lowercase().str.extract_groups(_TIME).struct.unnest()
+    parts = parts.with_columns(sign=pl.lit("+"), zone_hour=0, zone_minute=0)
+    time = pl.when(pl.col("hour").is_not_null()).then((_EXCEL_EPOCH + _time_of_day()).dt.time())
+    return parts.select(time).to_series().alias(text.name)
+
+
+def look_like_times(text: pl.Series) -> bool:
+    """Whether most of the first values are times of day."""
+    head = text.drop_nulls().head(50)
+    return bool(head.str.contains(_TIME).sum() > len(head) / 2)
 
 
 def narrowed(moments: pl.Series) -> pl.Series:

@@ -42,18 +42,21 @@ class Layout:
     ) -> Iterator[Table]:
         """The file's rows. The last few are held back until it is clear what is a footer."""
         held: pl.DataFrame | None = None
+        recent = pl.DataFrame()  # The last rows given out, for a total to be judged by.
         empty_rows = 0
         for batch in batches:
             if held is not None and held.height > _HEAD_ROWS:
                 held = held if self.names else self._take_top(held, header, known)
-                yield self._table(self._without_asides(held[:-MAX_FOOTER_ROWS]))
-                held = held[-MAX_FOOTER_ROWS:]
+                given = self._without_asides(held[:-MAX_FOOTER_ROWS])
+                yield self._table(given)
+                recent, held = given.tail(_HEAD_ROWS), held[-MAX_FOOTER_ROWS:]
             empty_rows += batch["cells"].null_count()
             held = pl.concat([batch.drop_nulls()] if held is None else [held, batch.drop_nulls()])
         if held is None or held.is_empty():
             raise InputError(f"{self.name} is empty. Check that it was saved whole.")
         held = held if self.names else self._take_top(held, header, known)
-        end = footer_start(held, len(self.names))
+        last = pl.concat([recent, held]) if recent.height else held
+        end = footer_start(last, len(self.names), self.rows - recent.height) - recent.height
         self._report_skipped(held[end:])
         held = self._without_asides(held[:end])
         if held.is_empty() and not self.rows:

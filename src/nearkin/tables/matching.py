@@ -16,6 +16,7 @@ from nearkin.tables.names import distinct, fold, numbered
 from nearkin.tables.options import Kind, Notify, ReadOptions
 from nearkin.tables.sources import Source, blank_columns, opened
 from nearkin.tables.table import Table
+from nearkin.tables.units import TrainedUnits
 from nearkin.tables.wording import counted, listed, quoted
 
 
@@ -32,6 +33,8 @@ class Expected:
     target: str | None
     ranges: Mapping[str, tuple[float, float]]
     """The least and greatest value known for each."""
+    units: Mapping[str, str]
+    """The unit of each that had one."""
 
     @classmethod
     def of(
@@ -40,12 +43,13 @@ class Expected:
         values: FloatArray,
         layout: Sequence[str],
         target: str | None,
+        units: Mapping[str, str],
     ) -> "Expected":
         """What it takes to fill `columns`, which hold `values` in training."""
         kinds = {column.name: column.kind for column in columns}
         levels = {column.name: column.levels for column in columns}
         ranges = zip(np.fmin.reduce(values), np.fmax.reduce(values), strict=True)
-        return cls(kinds, levels, layout, target, dict(zip(kinds, ranges, strict=True)))
+        return cls(kinds, levels, layout, target, dict(zip(kinds, ranges, strict=True)), units)
 
 
 def read_matched(
@@ -60,7 +64,10 @@ def read_matched(
         own_names, found = _match(first, expected)
         ranges = {found[name]: ends for name, ends in expected.ranges.items()}
         conventions = Conventions(options, ranges, reread=lambda: read(lambda notice: None))
-        reader = ColumnReader(options, notify, {found[n]: known[n] for n in found}, conventions)
+        units = {found[name]: unit for name, unit in expected.units.items() if name in found}
+        levels = {found[name]: known[name] for name in found}
+        trained = TrainedUnits(units, ranges, notify)
+        reader = ColumnReader(options, notify, levels, conventions, trained)
         for table in chain([first], batches):
             if own_names:
                 table = replace(table, cells=table.cells.rename(own_names))

@@ -28,6 +28,8 @@ _MEASURE = (
     r"|(?:lb|min|hr|hour|day|week|month|yr|year)s?"
 )
 _UNIT = rf"^([-+(]?)(?<before>{_CURRENCY}) ?| ?(?<after>{_CURRENCY}|{_MEASURE})(\)?)$"
+_SAME_CURRENCY = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
+_SAME_MEASURE = {"hour": "h", "hr": "h", "yr": "year", "L": "l", "mL": "ml", "m2": "m²", "m3": "m³"}
 # 1.234 is a thousand times larger where the decimal mark is a comma.
 _COULD_BE_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
 
@@ -62,6 +64,18 @@ def read_numbers(text: pl.Series, marks: str) -> dict[str, pl.Series]:
         bare = _without_unit(bare)
     bare = bare.str.replace(r"^\((.+)\)$|^(.+)-$", "-$1$2").str.replace("%", "e-2", literal=True)
     return {mark: _values(bare, mark) for mark in marks}
+
+
+def cell_units(text: pl.Series) -> pl.Series:
+    """Each cell's currency or unit in its one spelling, or null."""
+    parts = text.str.replace_many(_LOOKALIKES).str.strip_chars().str.extract_groups(_UNIT).struct
+    units = parts["before"].fill_null(parts["after"]).str.replace(r"(..)s$|\.$", "$1")
+    return units.replace(_SAME_CURRENCY | _SAME_MEASURE)
+
+
+def usual_unit(units: pl.Series) -> str | None:
+    """The commonest of the cells' units, if any has one."""
+    return str(units.drop_nulls().mode().min()) if units.count() else None
 
 
 def likely_mark(text: pl.Series, separator: str | None) -> str | None:
@@ -110,9 +124,8 @@ def are_codes(text: pl.Series) -> bool:
 
 def _without_unit(text: pl.Series) -> pl.Series:
     """The cells without the column's usual unit, unless that is %. Any other makes a cell null."""
-    parts = text.str.extract_groups(_UNIT).struct
-    units = parts["before"].fill_null(parts["after"]).str.replace(r"(..)s$|\.$", "$1")
-    usual = units.drop_nulls().mode().min()
+    units = cell_units(text)
+    usual = usual_unit(units)
     is_other = (units != usual).fill_null(False)
     if usual == "%":
         # Among percentages 0.15 is a share, but 15 could be either.
