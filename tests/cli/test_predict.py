@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from nearkin import read_table
+from nearkin import load, read_table
 from nearkin.tables import decoding
 
 
@@ -171,3 +171,14 @@ def test_explain_weighs_up_to_the_prediction(nearkin, kinds, prices, shop):
     assert [total, why["prediction"]] == pytest.approx([predicted, predicted])
     assert "007" in nearkin("explain", kinds, shop, "--row", 8).out
     assert "from 1 to 60" in nearkin("explain", kinds, shop, "--row", 61).err
+
+
+def test_a_model_remembers_the_number_that_means_a_gap(nearkin, file, tmp_path):
+    rows = "".join(f"{n if n % 5 else -200},00;{n}\n" for n in range(40))
+    model = tmp_path / "m.nearkin"
+    assert nearkin("fit", file("x;y\n" + rows), "--missing", -200, "-o", model).status == 0
+    assert np.isnan(load(model).model_.values).sum() == 8
+    run = nearkin("predict", model, file("x,note\n,a\n-200,b\n-200.0,c\n-20,d\n"))
+    gap, *marked, number = answers(run)
+    assert marked == [gap, gap] != [number, number]
+    assert load(model).predict([[-200]]) == load(model).predict([[None]])

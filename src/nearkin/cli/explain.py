@@ -45,7 +45,8 @@ def explain(
         terminal.show_json({"row": row, **why.to_dict(first_row=1)})
     else:
         answer = _answer(why, f"{row:,} of {table}")
-        terminal.show(answer, _neighbours(why, top), _remarks(why), _columns(why))
+        remarks = _remarks(why, len(fitted.voters))
+        terminal.show(answer, _neighbours(why, top), remarks, _columns(why))
 
 
 def _answer(why: "Explanation", place: str) -> RenderableType:
@@ -92,10 +93,14 @@ def _neighbours(why: "Explanation", top: int) -> RenderableType:
     return terminal.fitted_grid(header, rows, "<<>", needed=4)
 
 
-def _remarks(why: "Explanation") -> RenderableType | None:
+def _remarks(why: "Explanation", n_spaces: int) -> RenderableType | None:
     remarks = []
     if (why.neighbors.distances == 0).any():
         remarks.append("A training row equals this one, and has a say in its prediction.")
+    if n_spaces > 1:
+        remarks.append(
+            "The weights come from two ways of measuring; the distances are the first's."
+        )
     if (why.neighbors.weights < 0).any():
         remarks.append("The model follows the neighbours' trend, so some weights are negative.")
     return terminal.lines(remarks, "dim") if remarks else None

@@ -83,7 +83,9 @@ def fit(
         model = fit_model(
             data.features, data.target, wishes, task=data.task, ids=data.ids, progress=progress
         )
-    model = replace(model, layout=tuple(data.table.cells.columns)).with_units(data.table.cells)
+    cells = data.table.cells
+    model = replace(model, layout=tuple(cells.columns), missing=tuple(reading.missing))
+    model = model.with_units(cells)
     if output is not None:
         from nearkin.model.saving import save_model
 

@@ -44,6 +44,7 @@ def read_for(
             levels={**expected.levels, model.target: labels},
             ranges={**expected.ranges, model.target: (model.answers.min(), model.answers.max())},
         )
+    options = replace(options, missing=[*model.missing, *options.missing])
     step = _PROBABILITIES_A_BATCH // (1 if model.classes is None else len(model.classes)) + 1
     for table, typed in _one_ahead(read_matched(source, options, expected, notify)):
         for start in range(0, typed.height, step):

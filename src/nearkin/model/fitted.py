@@ -16,6 +16,7 @@ from nearkin.model.saving import load_model, save_model
 from nearkin.model.table_model import TableModel
 from nearkin.selection.scores import SCORERS
 from nearkin.tables.encoding import Column, as_series
+from nearkin.tables.gaps import without_numbers
 from nearkin.tables.wording import counted
 from nearkin.voting import Outcome
 
@@ -53,6 +54,9 @@ class Fitted:
 
     def _named(self, X: Any) -> pl.DataFrame:
         frame = self._fitted.named(X, type(self).__name__)
+        if marks := self._fitted.missing:
+            numeric = (cells for cells in frame if cells.dtype.is_numeric())
+            frame = frame.with_columns(without_numbers(cells, marks) for cells in numeric)
         self._fitted.check_units(frame)
         return frame
 

@@ -87,6 +87,8 @@ class TableModel:
     """All the columns of the training file, if there was one."""
     units: Mapping[str, str] = field(default_factory=dict)
     """The unit, such as kg or %, of each column of numbers that was written with one."""
+    missing: tuple[str, ...] = ()
+    """The user's own words for a gap in the training file, which hold in later files too."""
 
     @property
     def task(self) -> str:

@@ -8,7 +8,7 @@ from nearkin.errors import InputError
 from nearkin.tables import dates, numbers
 from nearkin.tables.categories import read_categories
 from nearkin.tables.conventions import Conventions, Readings
-from nearkin.tables.gaps import without_number_gaps
+from nearkin.tables.gaps import without_number_gaps, without_numbers
 from nearkin.tables.options import Kind, Notify, ReadOptions
 from nearkin.tables.table import Table
 from nearkin.tables.units import TrainedUnits, unit_of
@@ -46,6 +46,8 @@ class ColumnReader:
         for place, (column, kind) in enumerate(zip(columns, kinds.values(), strict=True)):
             is_plain = isinstance(column, pl.Series) and column.dtype != pl.Time
             column = self._settled(table, column) if isinstance(column, Readings) else column
+            if self._options.missing and column.dtype.is_numeric():
+                column = without_numbers(column, self._options.missing)
             if kind == "number" and self._units:
                 unit = None if is_plain else unit_of(table.cells[column.name])
                 self._units.check(table, column, unit)

@@ -21,6 +21,12 @@ def without_number_gaps(text: pl.Series) -> pl.Series:
     return text.set(text.str.to_lowercase().is_in(list(NUMBER_GAPS)), None)
 
 
+def without_numbers(values: pl.Series, missing: Collection[str]) -> pl.Series:
+    """Null for each number that `missing` names, whether its cell said -200 or -200,00."""
+    marks = pl.Series(list(missing), dtype=pl.String).cast(pl.Float64, strict=False).drop_nulls()
+    return values.set(values.cast(pl.Float64).is_in(marks.to_list()), None)
+
+
 def gaps_among(words: pl.Series, known: Collection[str] | None) -> list[str]:
     """Which of a column's distinct words are gaps. `known` has a model's categories for it."""
     gaps = words.filter(words.str.to_lowercase().is_in(list(_ALWAYS)) | words.is_in(_WORD_GAPS))

@@ -53,8 +53,9 @@ class Table:
             return alike[0]
         if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
             return names[int(wanted) - 1]
+        lacking = "no column" if self.has_header else "no header, and so no column"
         raise InputError(
-            f"{self.name} has no column {quoted(wanted)}. "
+            f"{self.name} has {lacking} {quoted(wanted)}. "
             f"Give a number from 1 to {len(names)}, or one of {listed(names, 12)}."
         )
 
