@@ -99,6 +99,7 @@ UNTIDY = {
     "sep line": "sep=;\n" + text(";"),
     "group names": "Who,,When,,,\n" + text(),
     "units": text(header=[HEADER, ["", "", "(date)", "(EUR)", "", ""]]),
+    "one unit": text(header=[HEADER, ["", "", "", "$", "", "-"]]),
     "totals": text() + "Total,,,192105,,\n",
     "bare totals": text() + ",,,192105,,\n",
     "named totals": text() + "Total income,,,192105,,\n",

@@ -10,6 +10,7 @@ from nearkin.errors import InputError
 from nearkin.tables.dates import MONTH
 from nearkin.tables.gaps import NUMBER_GAPS
 from nearkin.tables.names import fold
+from nearkin.tables.numbers import is_unit
 
 Row = Sequence[str]
 
@@ -143,8 +144,9 @@ class _Columns:
         """Whether the row below the header gives units, as `kg` or `(cm)`."""
         row = self.rows[index]
         words, values = self._tally(index)
-        bracketed = any(re.fullmatch(r"[(\[].*[)\]]", cell) for cell in row)
-        return not values and (words > 1 or (words and bracketed) or _filled(row) == {"-"})
+        marked = (re.fullmatch(r"[(\[].*[)\]]", cell) or is_unit(cell) for cell in _filled(row))
+        is_unit_alone = words == 1 and not values and any(marked)
+        return is_unit_alone or (not values and (words > 1 or _filled(row) == {"-"}))
 
     def is_header(self, index: int, known: Mapping[str, Collection[str]]) -> bool | None:
         """Judge a row that has few words, or none, above values. None if it cannot be told."""

@@ -73,6 +73,11 @@ def cell_units(text: pl.Series) -> pl.Series:
     return units.replace(_SAME_CURRENCY | _SAME_MEASURE)
 
 
+def is_unit(word: str) -> bool:
+    """Whether a word is a currency or a measure, in any letter case."""
+    return bool(pl.Series([word]).str.contains(f"(?i)^(?:{_CURRENCY}|{_MEASURE})$").item())
+
+
 def usual_unit(units: pl.Series) -> str | None:
     """The commonest of the cells' units, if any has one."""
     return str(units.drop_nulls().mode().min()) if units.count() else None
