@@ -101,3 +101,10 @@ def test_times_are_explained_as_times_and_a_slip_among_them_is_named(nearkin, mo
     assert "02:30:00" in nearkin("explain", models("times"), file("x\n2:31\n"), "--row", 1).out
     run = nearkin("predict", models("times"), file("x\n2:31\n2:61\n3:00\n"))
     assert 'row 2 (line 3), column "x": expected a time of day, found "2:61"' in run.err
+
+
+def test_times_can_be_the_target_in_seconds(nearkin, models, tmp_path):
+    table, model = models("times", "csv"), tmp_path / "m.nearkin"
+    nearkin("fit", table, "--target", "x", "--task", "regression", "--k", 1, "-o", model)
+    assert float(nearkin("predict", model, table).rows[1]["prediction"]) == pytest.approx(600)
+    assert nearkin("evaluate", model, table, "--json").json["scores"]["mae"] < 1e-6

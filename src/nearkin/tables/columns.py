@@ -48,6 +48,8 @@ class ColumnReader:
             column = self._settled(table, column) if isinstance(column, Readings) else column
             if self._options.missing and column.dtype.is_numeric():
                 column = without_numbers(column, self._options.missing)
+            if kind == "number" and column.dtype == pl.Time:
+                column = column.cast(pl.Int64) // 1000 / 1e6  # Seconds, to the microsecond.
             if kind == "number" and self._units:
                 unit = None if is_plain else unit_of(table.cells[column.name])
                 self._units.check(table, column, unit)

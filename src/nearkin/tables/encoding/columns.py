@@ -164,12 +164,12 @@ def _texts(cells: pl.Series) -> pl.Series:
 
 
 def _numbers(cells: pl.Series) -> FloatArray:
-    if not (cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Time, pl.Duration)):
-        cells = read_text(cells, "number")
     if cells.dtype == pl.Time:
         cells = cells.cast(pl.Duration("us"))
     if cells.dtype == pl.Duration:
         cells = cells.dt.total_microseconds() / 1e6
+    if not (cells.dtype.is_numeric() or cells.dtype == pl.Boolean):
+        cells = read_text(cells, "number")
     return cells.cast(pl.Float64).to_numpy()
 
 
