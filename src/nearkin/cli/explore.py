@@ -1,5 +1,6 @@
 """`nearkin explore`."""
 
+import signal
 from importlib import import_module
 from typing import Annotated
 
@@ -37,4 +38,6 @@ def explore(
         data = read_labelled(table, reading, roles, terminal.notice)
         with terminal.working("Preparing"):
             explorer = Explorer(rows_of(data, roles))
+        # No file is being written, and the server can swallow an exception from a signal.
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
         server.serve(listener, explorer.page, browser)
