@@ -218,3 +218,9 @@ def test_a_single_class():
 def test_means_are_float64(y):
     model = KNeighborsRegressor(2).fit(column(0, 1, 5).astype(np.float32), y)
     assert model.predict(np.zeros((1, 1), np.float32)) == float(y[0]) + 0.5
+
+
+def test_scoring_against_zeros_overflows_nothing():
+    X = column(0, 1, 3)
+    assert KNeighborsRegressor(1).fit(X, [1, 2, 3]).score(X, [0, 0, 0]) == 0
+    assert KNeighborsRegressor(1).fit(X, [0, 0, 0]).score(X, [0, 0, 0]) == 1

@@ -92,7 +92,7 @@ def test_a_large_table_draws_a_sample_and_computes_on_all(monkeypatch):
     assert len(parts["dots"]) == len(parts["cells"].rows) == 8
     window, image = parts["regions"]
     assert (image.ravel() == predict(points, Y, pixels(window, 10, 10), Rule(3))).all()
-    folds = splits(stratified_folds(Y, 10, np.random.default_rng(0)))
+    folds = list(splits(stratified_folds(Y, 10, np.random.default_rng(0))))
     right = [predict(points[a], Y[a], points[b], Rule(3)) == Y[b] for a, b in folds]
     assert parts["curve"].scores[3] == pytest.approx(np.mean(right))
     dots = parts["dots"].values

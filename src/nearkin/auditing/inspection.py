@@ -13,8 +13,8 @@ from nearkin.auditing.shapley import shapley_values
 from nearkin.auto import Options
 from nearkin.auto.choosing import choose
 from nearkin.auto.columns import take_column, usable_columns
-from nearkin.auto.drafting import draft
 from nearkin.auto.examples import Examples, arrange
+from nearkin.auto.plain import place_plainly
 from nearkin.auto.progress import progress_bar
 from nearkin.auto.target import read_target
 from nearkin.errors import InputError
@@ -137,8 +137,7 @@ def _judge_numbers(
 
 
 def _isolated(rows: pl.DataFrame, examples: Examples) -> pl.DataFrame:
-    drafts = draft(examples, range(len(examples.columns)), "standard", learns=False)
-    points = np.hstack([each.points for each in drafts])
+    points, _ = place_plainly(examples.columns, examples.values, examples.values[:0], "standard")
     distances = isolation(points, 2.0, np.arange(len(points)), _ISOLATION_RANK)
     usual, large = np.quantile(distances, [0.5, 0.95], method="lower")
     rows = rows.with_columns(isolation=distances / (usual or 1))

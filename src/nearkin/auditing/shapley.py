@@ -17,6 +17,7 @@ import numpy as np
 from nearkin.arrays import BoolArray, FloatArray, IntArray
 from nearkin.search import Index, Neighbourhoods
 from nearkin.voting import Ballots, Electorate
+from nearkin.voting.ballots import opens_tier
 
 # Sums are kept in whole numbers of this, so that they do not depend on the order of the threads.
 _GRAIN = 2.0**-38
@@ -55,9 +56,8 @@ def shapley_values(
 def _game_values(ballots: Ballots, is_classmate: BoolArray, k: int) -> FloatArray:
     """The value of each of an entry's rows. A tier is a run of entries at one distance."""
     seating = ballots.seating()
-    opens_tier = np.append(True, np.diff(seating.before) != 0)
-    opens_tier[ballots.offsets[:-1]] = True
-    starts, tiers = np.flatnonzero(opens_tier), np.cumsum(opens_tier) - 1
+    is_first = opens_tier(seating)
+    starts, tiers = np.flatnonzero(is_first), np.cumsum(is_first) - 1
     before, sizes = seating.before[starts], seating.rivals[starts]
     classmates = np.add.reduceat(is_classmate * ballots.counts, starts)
 

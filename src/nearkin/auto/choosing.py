@@ -8,12 +8,13 @@ import numpy as np
 
 from nearkin.arrays import FloatArray
 from nearkin.auto.drafting import usual_width
-from nearkin.auto.examples import Examples, Split, even_splits, spaced
+from nearkin.auto.examples import Examples
 from nearkin.auto.options import Options, is_auto
 from nearkin.auto.ranking import mutual_information
 from nearkin.auto.scoring import scores, squared_errors
 from nearkin.auto.shortlisting import shortlist
 from nearkin.auto.spaces import MOST_LEARNING_ROWS, Sketch, recipes
+from nearkin.auto.splits import Split, even_splits, spaced
 from nearkin.model import Method, Voter
 from nearkin.voting import make_rule
 
@@ -22,7 +23,6 @@ _MOST_ROWS = 200_000
 _MOST_CELLS = 1 << 25
 _MOST_TESTED_ROWS = 5_000
 _MOST_PREDICTED_CELLS = 1 << 20  # for one method: tested rows x classes
-_MOST_SPLITS = 10
 
 _FOLDS = 3
 _KS = 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64
@@ -100,7 +100,7 @@ def _trial_splits(examples: Examples) -> list[Split]:
     """The user's splits; or folds; or, where one lesson has all the rows it needs, one split."""
     n_rows = len(examples)
     if examples.splits:
-        splits = spaced(examples.splits, _MOST_SPLITS)
+        splits = spaced(examples.splits)
     elif n_rows <= MOST_LEARNING_ROWS:
         splits = even_splits(n_rows, min(_FOLDS, n_rows))
     else:

@@ -48,7 +48,7 @@ def draft(
         elif column.kind == "category":
             embedding = _steps(number_line(at, values, scale), len(column.levels))
         else:
-            embedding = number_line(at, values, scale, _DAY if column.kind == "date" else 1)
+            embedding = number_line(at, values, scale, plain_unit(column))
         drafts.append(Draft(embedding, embedding.place(values), first_bins(column, values)))
         for cycle in _cycles(at, values) if learns and column.kind == "date" else ():
             bins = by_rank(values % cycle.period, 2 * _BINS)[0]
@@ -64,6 +64,11 @@ def first_bins(column: Column, values: FloatArray) -> IntArray:
 def usual_width(column: Column) -> int:
     """About how many coordinates a column takes."""
     return 1 + min(len(column.levels), _MOST_AXES)
+
+
+def plain_unit(column: Column) -> float:
+    """What counts as a distance of 1 where there is no scale: for dates, a day."""
+    return _DAY if column.kind == "date" else 1
 
 
 def number_line(column: int, values: FloatArray, scale: str | None, unit: float = 1) -> Embedding:

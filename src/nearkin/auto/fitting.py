@@ -14,11 +14,12 @@ from threadpoolctl import ThreadpoolController
 from nearkin.arrays import FloatArray, IntArray
 from nearkin.auto.choosing import choose
 from nearkin.auto.columns import usable_columns
-from nearkin.auto.examples import Examples, Split, arrange, read_splits
+from nearkin.auto.examples import Examples, arrange
 from nearkin.auto.honesty import held_out_splits, predict_held_out, score
 from nearkin.auto.options import Options, is_auto
 from nearkin.auto.ranking import find_suspects
 from nearkin.auto.spaces import recipes
+from nearkin.auto.splits import Split, read_splits
 from nearkin.auto.target import read_target
 from nearkin.errors import InputError
 from nearkin.model import HeldOut, TableModel, Voter
@@ -68,13 +69,12 @@ def fit_model(
     voters, tested, predictions, surroundings = _choose_and_test(examples, options, progress)
     distances = isolation(voters[0].space.place(examples.values), voters[0].space.p, tested)
 
-    names = {examples.columns[e.column].name for voter in voters for e in voter.space.embeddings}
-    used = [at for at, column in enumerate(columns) if column.name in names or options.best is None]
-    ignored |= {
-        c.name: f"not among the best {len(used)}"
-        for c in columns
-        if c.name not in names and options.best
-    }
+    used = list(range(len(columns)))
+    if options.best is not None:
+        best = {examples.columns[e.column].name for each in voters for e in each.space.embeddings}
+        used = [at for at in used if columns[at].name in best]
+        reason = f"not among the best {len(used)}"
+        ignored |= {column.name: reason for column in columns if column.name not in best}
     columns = tuple(columns[at] for at in used)
     suspects = find_suspects(examples)
     return TableModel(

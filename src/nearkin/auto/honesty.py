@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 
 from nearkin.arrays import FloatArray, IntArray
-from nearkin.auto.examples import Examples, Split, even_splits, spaced
+from nearkin.auto.examples import Examples
 from nearkin.auto.scoring import scores
+from nearkin.auto.splits import Split, even_splits, spaced
 from nearkin.errors import InputError
 from nearkin.model import Score, Voter
 from nearkin.model.table_model import blend
+from nearkin.selection.scores import default_scoring
 
 _FOLDS = 3
 _ENOUGH_ROWS = 600
 _MOST_ROWS = 5_000
-_MOST_SPLITS = 10
 _ABSENT_SHARE = 1 / 9
 _RESAMPLES = 200
 _Z = 1.96
@@ -25,7 +26,7 @@ def held_out_splits(examples: Examples) -> list[Split]:
     """The user's splits, or as many folds as it takes to score enough rows."""
     n_rows = len(examples)
     if examples.splits:
-        splits = spaced(examples.splits, _MOST_SPLITS)
+        splits = spaced(examples.splits)
     else:
         n_folds = max(min(_FOLDS, n_rows), n_rows // _MOST_ROWS)
         splits = even_splits(n_rows, n_folds, most=-(-_ENOUGH_ROWS * n_folds // n_rows))
@@ -72,7 +73,7 @@ def score(examples: Examples, rows: IntArray, predictions: FloatArray, scoring: 
         for code, size in enumerate(np.bincount(truth, weights)):
             if size:
                 recall[str(examples.classes[code])] = float(right[code] / size)
-    scoring = scoring or ("r2" if examples.classes is None else "accuracy")
+    scoring = scoring or default_scoring(examples.classes is not None)
     both = np.array([predictions, np.broadcast_to(usual, predictions.shape)])
     value, baseline = map(float, scores(scoring, examples, rows, both))
     if scoring == "accuracy":

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from nearkin.arrays import Array, FloatArray, IntArray
+from nearkin.arrays import FloatArray, IntArray
 from nearkin.auto.examples import Examples
 from nearkin.errors import InputError
+from nearkin.selection.replay import Replay
 from nearkin.selection.scores import SCORERS, find_scorer
 from nearkin.voting import Outcome
 
@@ -31,8 +32,8 @@ def squared_errors(examples: Examples, rows: IntArray, predictions: FloatArray) 
 def scores(scoring: Any, examples: Examples, rows: IntArray, predictions: FloatArray) -> FloatArray:
     """The score of each of several sets of predictions, by a scikit-learn scorer or its name."""
     truth, weights = examples.answers[rows], examples.sample_weights[rows]
+    outcome = Outcome(predictions.argmax(axis=2), predictions)
     if own := find_scorer(scoring, examples.n_classes):
-        outcome = Outcome(predictions.argmax(axis=2), predictions)
         return own.score(truth if examples.n_classes else truth[:, None], outcome, weights)
 
     if isinstance(scoring, str) and scoring in SCORERS:
@@ -46,34 +47,13 @@ def scores(scoring: Any, examples: Examples, rows: IntArray, predictions: FloatA
             f"scoring must be a scikit-learn scorer or the name of one, not {scoring!r}. "
             "sklearn.metrics.get_scorer_names() lists them."
         )
-    scorer, labels = get_scorer(scoring), truth
-    if examples.classes is not None:
-        labels = examples.classes[truth]
+    classes = [] if examples.classes is None else [examples.classes]
+    scorer, labels = get_scorer(scoring), classes[0][truth] if classes else truth
     extras = {"sample_weight": weights} if np.ptp(weights) else {}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about settings that are only being tried
-        stand_ins = (_Foregone(examples.classes, each) for each in predictions)
+        replays = (Replay(classes, [outcome], slot) for slot in range(len(predictions)))
         try:
-            return np.array([scorer(each, rows[:, None], labels, **extras) for each in stand_ins])
+            return np.array([scorer(each, rows[:, None], labels, **extras) for each in replays])
         except ValueError as error:
             raise InputError(f"Cannot score this target by {scoring!r}: {error}") from error
-
-
-class _Foregone:
-    """What a scorer takes for an estimator: its predictions are already made."""
-
-    def __init__(self, classes: Array | None, predictions: FloatArray) -> None:
-        self.classes_, self._predictions = classes, predictions
-
-    def predict(self, X: Any) -> Array:
-        if self.classes_ is None:
-            return self._predictions[:, 0]
-        return np.asarray(self.classes_[self._predictions.argmax(axis=1)])
-
-    def predict_proba(self, X: Any) -> FloatArray:
-        return self._predictions
-
-    def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import Tags, TargetTags
-
-        return Tags("regressor" if self.classes_ is None else "classifier", TargetTags(True))

@@ -17,6 +17,7 @@ from nearkin.errors import InputError
 from nearkin.search import Index, resolve_metric
 from nearkin.selection.curves import score_rules
 from nearkin.selection.folds import splits, stratified_folds
+from nearkin.selection.scores import default_scoring
 from nearkin.tables.encoding import read_values
 from nearkin.voting import Electorate, Rule, make_rule
 
@@ -80,7 +81,8 @@ def compare_settings(
     table = table[known.rows]
     columns, ignored = usable_columns(table, options or Options())
     values = read_values(columns, table)
-    scoring = scoring or ("r2" if known.classes is None else "accuracy")
+    n_classes = 0 if known.classes is None else len(known.classes)
+    scoring = scoring or default_scoring(n_classes > 0)
     parts = _parts(known, folds)
     most = min(len(train) for train, _ in parts) - (folds is None)
     rules = _rules(grid, most)
@@ -95,7 +97,7 @@ def compare_settings(
         tests = None if folds is None else (queries, known.answers[test])
         for p in ps:
             index = Index(points, resolve_metric("minkowski", p=p))
-            voters = _electorate(known, train, index)
+            voters = Electorate.of(known.answers[train], n_classes, leaders=index.leaders)
             for side, rows in enumerate([tests, (points[sample], known.answers[train][sample])]):
                 found = score_rules(index, voters, rules, rows, scoring=scoring)
                 scores[spaces.index((scale, p)), :, side, fold] = found
@@ -118,7 +120,7 @@ def _parts(known: Target, folds: int | None) -> list[tuple[IntArray, IntArray]]:
     if folds > len(rows):
         raise InputError(f"{len(rows)} rows cannot fill {folds} folds. Give a lower --cv, or loo.")
     codes = np.zeros_like(rows) if known.classes is None else known.answers
-    return splits(stratified_folds(codes, folds))
+    return list(splits(stratified_folds(codes, folds)))
 
 
 def _rules(grid: Grid, most: int) -> list[Rule]:
@@ -131,9 +133,3 @@ def _rules(grid: Grid, most: int) -> list[Rule]:
     if not rules:
         raise InputError(f"A fold has only {most} training rows. Try values of k up to that.")
     return list(dict.fromkeys(rules))
-
-
-def _electorate(known: Target, rows: IntArray, index: Index) -> Electorate:
-    if known.classes is None:
-        return Electorate.of_numbers(known.answers[rows], None, index.leaders)
-    return Electorate.of_classes(known.answers[rows], len(known.classes), None, index.leaders)

@@ -10,7 +10,7 @@ import numpy as np
 from nearkin.arrays import Array, BoolArray, FloatArray, IntArray
 from nearkin.dask.shards import Census, Queries, Shard
 from nearkin.search.neighbourhoods import to_distances
-from nearkin.voting import Ballots, Outcome, Rule, count, everyone, merge
+from nearkin.voting import Ballots, Outcome, Rule, count, everyone, merge, winning_labels
 from nearkin.voting.counting import NOBODY
 
 _SUMMABLE = ("uniform", "distance", "softmax")
@@ -240,8 +240,7 @@ def rounds_of(poll: Poll) -> tuple[list[Question], int]:
 
 def labels_of(classes: list[Array], outcomes: list[Outcome]) -> Array:
     """The winners under the first rule, with a column for each output if there are several."""
-    columns = [each[outcome.winners[0]] for each, outcome in zip(classes, outcomes, strict=True)]
-    return np.stack(columns, axis=1) if columns[1:] else columns[0]
+    return winning_labels(classes, (outcome.winners[0] for outcome in outcomes))
 
 
 def values_of(output: int, shape: Sequence[int], outcomes: list[Outcome]) -> FloatArray:

@@ -11,8 +11,8 @@ from nearkin.dask.graphs import chunks_of
 from nearkin.dask.routing import Search
 from nearkin.dask.shards import Queries, rows_from
 from nearkin.errors import InputError
-from nearkin.estimators.targets import as_numbers, as_weights, encode, unit_of
-from nearkin.selection.scores import SCORERS, explained
+from nearkin.estimators.targets import as_numbers, as_weights, encode
+from nearkin.selection.scores import SCORERS, explained, unit_of
 from nearkin.voting import Outcome
 
 _OF_SQUARES = ("r2", "neg_root_mean_squared_error")
@@ -82,7 +82,8 @@ class Marking:
             return Sums(weights.sum(), (by_row(truth, outcome) * weights).sum(axis=1))
         if self.scoring not in _OF_SQUARES:
             return Marked(truth, outcome, weights)
-        unit = unit_of(np.vstack([truth, *outcome.values]))
+        # The largest unit of any block is the common one, so a block of zeros must have a tiny one.
+        unit = unit_of(np.abs(np.vstack([truth, *outcome.values])).clip(min=1e-300))
         truth, values = truth / unit, outcome.values / unit
         mean = weights @ truth / (weights.sum() or 1)
         errors, squares = np.square(values - truth), np.square(truth - mean)
@@ -104,7 +105,7 @@ class Marking:
     def _total(self, n_rows: int, *marks: Any) -> FloatArray:
         if isinstance(marks[0], Marked):
             truth, outcomes, weights = zip(*marks, strict=True)
-            outcome = Outcome(*(np.concatenate(parts, 1) for parts in zip(*outcomes, strict=True)))
+            outcome = Outcome.joined(outcomes)
             return SCORERS[self.scoring].score(
                 np.concatenate(truth), outcome, np.concatenate(weights)
             )

@@ -1,19 +1,18 @@
 """Estimators that take a raw table and choose their own settings."""
 
 from dataclasses import replace
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from nearkin.arrays import Array
 from nearkin.auto import Options, fit_model
 from nearkin.auto.progress import progress_bar
 from nearkin.errors import InputError
+from nearkin.estimators.seeds import as_seed
 from nearkin.estimators.targets import as_labels, as_numbers, as_weights, encode
 from nearkin.model import TableModel
 from nearkin.model.fitted import Fitted, FittedClassifier, FittedRegressor
@@ -50,7 +49,8 @@ class _AutoKNN(Fitted, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Choose the settings and score them. `groups` go to the splitter `cv`."""
-        options = Options(**self.get_params(deep=False) | {"random_state": self._seed()})
+        seed = 0 if self.random_state is None else as_seed(self.random_state)
+        options = Options(**self.get_params(deep=False) | {"random_state": seed})
         table = type_text(as_frame(X))
         if not table.width or not table.height:
             raise InputError(
@@ -90,11 +90,6 @@ class _AutoKNN(Fitted, BaseEstimator):  # type: ignore[misc]
 
     def _target(self, targets: Array) -> pl.Series:
         raise NotImplementedError
-
-    def _seed(self) -> int:
-        if self.random_state is None or isinstance(self.random_state, Integral):
-            return int(self.random_state or 0) % 2**62
-        return int(check_random_state(self.random_state).randint(2**31 - 1))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -97,10 +97,8 @@ class NeighborsBase(BaseEstimator):  # type: ignore[misc]
             except (InputError, IndexError):
                 Index(X, metric)  # fails too, and names the row by the user's numbering
                 raise
-            self._indexed_rows, self._set_aside = (
-                np.flatnonzero(wanted),
-                self._among(X[~wanted], wanted),
-            )
+            self._indexed_rows = np.flatnonzero(wanted)
+            self._set_aside = self._among(X[~wanted], wanted)
         self.n_samples_fit_ = X.shape[0]
         self.effective_metric_, self.effective_metric_params_ = _effective(self.metric, p, params)
 

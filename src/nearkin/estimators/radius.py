@@ -5,11 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from nearkin.arrays import Array, BoolArray, Rows
+from nearkin.arrays import Array, BoolArray
 from nearkin.errors import InputError
 from nearkin.estimators.radius_search import RadiusBase
 from nearkin.estimators.voters import ClassVoter, NumberVoter, Voter
-from nearkin.voting import Outcome, Rule, make_rule, vote_each
+from nearkin.voting import Rule, make_rule, winning_labels
 from nearkin.voting.rules import Weights
 
 
@@ -17,16 +17,9 @@ class _RadiusVoter(RadiusBase, Voter):
     weights: Weights | None
     temperature: float
 
-    def _vote(self, Q: Rows | None, rules: list[Rule], probabilities: bool) -> list[Outcome]:
-        return vote_each(
-            self._index,
-            self._electorates,
-            Q,
-            rules,
-            probabilities=probabilities,
-            radius=self.radius,
-            threads=self.n_jobs,
-        )
+    @property
+    def _voting_radius(self) -> float:
+        return self.radius
 
 
 class RadiusNeighborsClassifier(ClassVoter, _RadiusVoter):
@@ -81,14 +74,11 @@ class RadiusNeighborsClassifier(ClassVoter, _RadiusVoter):
 
     def predict(self, X: Any) -> Array:
         """The winning class of each row. With `X=None`, of each training row, itself left out."""
-        winners = self._answer(
-            X, lambda Q: [outcome.winners[0] for outcome in self._vote(Q, [self._rule()], False)]
-        )
+        winners = self._winners(X)
         labels = self._labels_for(winners[0] < 0)
         # A winner of -1 picks the outlier label.
         choices = map(_with_label, self._all_classes, labels) if labels else self._all_classes
-        columns = [*map(np.take, choices, winners)]
-        return np.stack(columns, axis=1) if self.outputs_2d_ else columns[0]
+        return winning_labels(choices, winners)
 
     def predict_proba(self, X: Any) -> Any:
         """Each class's share of the vote; all 0 for an outlier whose label is not a class."""
@@ -99,10 +89,6 @@ class RadiusNeighborsClassifier(ClassVoter, _RadiusVoter):
         for shares, classes, label in zip(tables, self._all_classes, labels, strict=False):
             shares[is_outlier] = classes == label
         return answer
-
-    @property
-    def _all_classes(self) -> list[Array]:
-        return list(self.classes_) if self.outputs_2d_ else [self.classes_]
 
     def _rule(self, **changes: Any) -> Rule:
         self._check_radius()

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import BaseCrossValidator, PredefinedSplit
-from sklearn.utils import check_random_state
+from sklearn.model_selection import BaseCrossValidator
 
 from nearkin.arrays import IntArray
 from nearkin.errors import InputError
+from nearkin.estimators.seeds import draw_seed
 from nearkin.estimators.targets import as_labels, encode
-from nearkin.selection.folds import stratified_folds
+from nearkin.selection.folds import splits, stratified_folds
 
 
 class StratifiedFolds(BaseCrossValidator):  # type: ignore[misc]
@@ -37,12 +37,8 @@ class StratifiedFolds(BaseCrossValidator):  # type: ignore[misc]
         labels = as_labels(y, X.shape[0] if hasattr(X, "shape") else len(X))
         if labels.ndim != 1:
             raise InputError(f"Folds are stratified by one column, but y has {labels.shape[1]}.")
-        rng = None
-        if self.shuffle:
-            rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
-        folds = stratified_folds(encode(labels)[1], self.n_splits, rng)
-        splits: Iterator[tuple[IntArray, IntArray]] = PredefinedSplit(folds).split()
-        return splits
+        rng = np.random.default_rng(draw_seed(self.random_state)) if self.shuffle else None
+        return splits(stratified_folds(encode(labels)[1], self.n_splits, rng))
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         """The number of folds."""

@@ -73,11 +73,6 @@ def as_numbers(values: Array, name: str) -> FloatArray:
     return numbers
 
 
-def unit_of(targets: FloatArray) -> FloatArray:
-    """For each column, a power of two near its largest size, in which squares stay in range."""
-    return np.asarray(np.ldexp(0.5, np.frexp(np.abs(targets).max(axis=0).clip(1e-300))[1]))
-
-
 def as_weights(sample_weight: Any, n_rows: int) -> FloatArray | None:
     """A weight of 0 or more for each row."""
     if sample_weight is None:

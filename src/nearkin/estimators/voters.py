@@ -3,30 +3,28 @@
 from numbers import Integral
 from typing import Any, Self
 
-import numpy as np
 from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
 from sklearn.metrics import r2_score
-from sklearn.utils import check_random_state
 from sklearn.utils.class_weight import compute_sample_weight
 
 from nearkin.arrays import Array, BoolArray, FloatArray
 from nearkin.errors import InputError
 from nearkin.estimators.base import NeighborsBase
-from nearkin.estimators.targets import (
-    as_labels,
-    as_numbers,
-    as_targets,
-    as_weights,
-    encode,
-    unit_of,
-)
-from nearkin.voting import Electorate, Outcome, Rule, vote_each
+from nearkin.estimators.seeds import as_seed, draw_seed
+from nearkin.estimators.targets import as_labels, as_numbers, as_targets, as_weights, encode
+from nearkin.selection.scores import unit_of
+from nearkin.voting import Electorate, Outcome, Rule, vote_each, winning_labels
 
 
 class Voter(MultiOutputMixin, NeighborsBase):  # type: ignore[misc]
     """An index, and what its rows vote for."""
 
     _electorates: list[Electorate]
+
+    @property
+    def _voting_radius(self) -> float | None:
+        """The distance within which rows vote, unless the rule alone says who does."""
+        return None
 
     def _rule(self, **changes: Any) -> Rule:
         """The checked settings of the vote, with any changes to the parameters."""
@@ -40,6 +38,7 @@ class Voter(MultiOutputMixin, NeighborsBase):  # type: ignore[misc]
             Q,
             rules,
             probabilities=probabilities,
+            radius=self._voting_radius,
             threads=self.n_jobs,
         )
 
@@ -87,13 +86,8 @@ class ClassVoter(ClassifierMixin, Voter):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Array:
         """The winning class of each row. With `X=None`, of each training row, itself left out."""
-        winners = self._answer(
-            X, lambda Q: [outcome.winners[0] for outcome in self._vote(Q, [self._rule()], False)]
-        )
-        if self.outputs_2d_:
-            return np.stack([*map(np.take, self.classes_, winners)], axis=1)
-        labels: Array = self.classes_[winners[0]]
-        return labels
+        winners = self._winners(X)  # first, as it checks that the model is fitted
+        return winning_labels(self._all_classes, winners)
 
     def predict_proba(self, X: Any) -> Any:
         """Each class's share of the vote, in the order of `classes_`; a list for many outputs."""
@@ -102,14 +96,24 @@ class ClassVoter(ClassifierMixin, Voter):  # type: ignore[misc]
         )
         return shares if self.outputs_2d_ else shares[0]
 
+    @property
+    def _all_classes(self) -> list[Array]:
+        return list(self.classes_) if self.outputs_2d_ else [self.classes_]
+
+    def _winners(self, X: Any) -> list[Array]:
+        """For each output, the number of each row's class; -1 where nobody votes."""
+        return self._answer(
+            X, lambda Q: [outcome.winners[0] for outcome in self._vote(Q, [self._rule()], False)]
+        )
+
     def _draw_seed(self) -> None:
         if self.tie_break == "random" and not isinstance(self.random_state, Integral):
-            self._drawn_seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+            self._drawn_seed = draw_seed(self.random_state)
 
     @property
     def _seed(self) -> int:
         if self.random_state is not None and isinstance(self.random_state, Integral):
-            return int(self.random_state) % 2**62
+            return as_seed(self.random_state)
         return self._drawn_seed
 
     def __sklearn_tags__(self) -> Any:

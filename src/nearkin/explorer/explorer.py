@@ -11,7 +11,6 @@ from nearkin.plots.reading import Features, as_target, read_rows
 from nearkin.plots.rows import Rows
 from nearkin.tables.encoding import as_frame
 from nearkin.tables.reading import read_table
-from nearkin.tables.wording import quoted
 
 if TYPE_CHECKING:
     from nearkin.explorer.page import Page
@@ -39,12 +38,7 @@ class Explorer:
     """A table to explore. Each display and each browser tab edits a copy of its own."""
 
     def __init__(self, rows: Rows) -> None:
-        if len(rows.columns) < 2 and rows.classes:
-            raise InputError(
-                "Exploring classes takes two columns, but there is only "
-                f"{quoted(rows.columns[0].name)}. Add another."
-            )
-        first = rows.best_two()
+        first = rows.for_predictions()
         if len(first) < 2:
             raise InputError("Exploring takes at least 2 rows without gaps. Add rows.")
         x, y = [*map(rows.columns.index, first.columns), len(rows.columns)][:2]

@@ -17,7 +17,6 @@ from nearkin.plots.rows import Rows
 from nearkin.plots.text import short
 from nearkin.tables.encoding import Column
 
-_MOST_SPOKES = 100
 _MOST_RIMMED = 500
 _DATE = (
     "return new Date(tick * 1000).toISOString().slice(0, ticks.at(-1) - ticks[0] > 4e5 ? 10 : 19)"
@@ -107,12 +106,13 @@ class MapChart:
         if ball.shape == (2, 1):
             ball = self._window._replace(left=ball[0, 0], right=ball[1, 0]).corners
         self._ball.data = _xy(ball.reshape(-1, 2))
-        ends = rows.take(verdict.rows[:_MOST_SPOKES]).positions
+        joined, alphas = verdict.spokes()
+        ends = rows.take(joined).positions
         self._spokes.data = {
             **_xy(ends),
             "x0": np.full(len(ends), at[0]),
             "y0": np.full(len(ends), at[1]),
-            "alpha": 0.8 * verdict.weights[:_MOST_SPOKES] / verdict.weights.max(),
+            "alpha": alphas,
         }
         if not is_drawn:
             self.star.data = _xy(at[None])

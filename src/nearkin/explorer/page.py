@@ -100,9 +100,8 @@ class Page:
         self._curve.draw(parts.get("curve"), min(self._settings.k, len(rows)))
 
     def _remarks(self, rows: Rows) -> Iterator[str]:
-        yield f"{len(rows):,} rows" + f" vote, {self._n_dots:,} are drawn" * (
-            self._n_dots < len(rows)
-        )
+        sample = f" vote, {self._n_dots:,} are drawn" if self._n_dots < len(rows) else ""
+        yield f"{len(rows):,} rows{sample}"
         yield from rows.notes
         if len(self._session.table.columns) > 2 and self._settings[:2] == self._first[:2]:
             yield "These are the two columns with most mutual information"

@@ -12,7 +12,6 @@ import numpy as np
 from nearkin.arrays import Array, FloatArray
 from nearkin.plots.geometry import Window
 from nearkin.plots.plane import Plane, rule_for
-from nearkin.selection.folds import stratified_folds
 from nearkin.voting import Rule
 
 MOST_K = 50
@@ -87,8 +86,7 @@ def validate(
         return
 
     n_folds = max(10, len(rows) // _SMALL_TABLE)
-    groups = rows.truth if rows.classes else np.zeros(len(rows), np.int64)
-    folds, found = stratified_folds(groups, n_folds, np.random.default_rng(0)), []
+    folds, found = rows.folds(n_folds, seed=0), []
     for fold in range(last := min(n_folds, _MOST_FOLDS)):
         others, test = Plane(rows.take(folds != fold), scale), rows.take(folds == fold)
         few = test.take(test.sample(max(20, _PAIRS_AT_A_TIME // len(rows))))

@@ -1,6 +1,7 @@
 """Scores against k."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,11 +15,11 @@ from nearkin.errors import InputError
 from nearkin.plots import palette
 from nearkin.plots.axes import name_axis
 from nearkin.plots.canvas import Entries, add_legend, entitle, panel
-from nearkin.plots.grid import as_list
 from nearkin.plots.layers import mark
 from nearkin.plots.palette import BLUE, FAINT, GOLD, INK, MUTED, ORANGE
-from nearkin.plots.reading import as_target
+from nearkin.plots.reading import as_list, as_target
 from nearkin.plots.text import k_name, p_name, short
+from nearkin.selection.scores import default_scoring
 from nearkin.tables.encoding import as_frame, type_text
 from nearkin.voting.rules import check_neighbour_count
 
@@ -57,7 +58,7 @@ def k_curve(
     """
     if y is None:
         return draw_curves(*_from_search(X), per_fold, ax)
-    if not isinstance(cv, int) and cv != "loo":
+    if not isinstance(cv, Integral) and cv != "loo":
         raise InputError('cv must be a number or "loo". For a splitter, draw a KNeighborsSearchCV.')
     table = type_text(as_frame(X))
     ks = [check_neighbour_count(k) or 0 for k in as_list(n_neighbors)]
@@ -65,7 +66,7 @@ def k_curve(
         table,
         as_target(y, table.height),
         Grid(ks, as_list(p), as_list(scale), as_list(weights)),
-        folds=cv if isinstance(cv, int) else None,
+        folds=None if cv == "loo" else int(cv),
         scoring=scoring,
     )
     return draw_tuning(tuning, per_fold, ax)
@@ -192,7 +193,7 @@ def _from_search(search: Any) -> tuple[list[Point], str]:
         names = [key[len("mean_test_") :] for key in results if key.startswith("mean_test_")]
         metric = column = search.refit if search.refit in names else names[0]
     if metric is None:
-        metric = "accuracy" if search.__sklearn_tags__().estimator_type == "classifier" else "r2"
+        metric = default_scoring(search.__sklearn_tags__().estimator_type == "classifier")
 
     def scores(side: str, slot: int) -> FloatArray:
         folds = [f"split{fold}_{side}_{column}" for fold in range(search.n_splits_)]

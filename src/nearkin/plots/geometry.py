@@ -11,6 +11,7 @@ from nearkin.search import Index, resolve_metric
 _FIRST_CUTS = 7
 # A corner that is past a bisector by this part of the window's size is on it.
 _ROUNDING = 1e-13
+_MARGIN = 0.06  # of the points' extent, on each side of a window
 
 
 class Window(NamedTuple):
@@ -22,10 +23,10 @@ class Window(NamedTuple):
     top: float
 
     @classmethod
-    def around(cls, points: FloatArray, margin: float = 0.06) -> Self:
+    def around(cls, points: FloatArray) -> Self:
         """A window with room around the points, even if they lie on one line."""
         low, high = points.min(axis=0), points.max(axis=0)
-        room = np.where(high > low, margin * (high - low), np.maximum(1, margin * abs(high)))
+        room = np.where(high > low, _MARGIN * (high - low), np.maximum(1, _MARGIN * abs(high)))
         return cls(*np.column_stack([low - room, high + room]).ravel().tolist())
 
     @property

@@ -13,10 +13,10 @@ from nearkin.errors import InputError
 from nearkin.plots.canvas import panel
 from nearkin.plots.geometry import Window
 from nearkin.plots.layers import Map
-from nearkin.plots.maps import for_predictions, image_side
+from nearkin.plots.maps import image_side
 from nearkin.plots.palette import INK, MUTED
 from nearkin.plots.plane import Plane, rule_for
-from nearkin.plots.reading import Features, read_rows
+from nearkin.plots.reading import Features, as_list, read_rows
 from nearkin.plots.rows import Rows
 from nearkin.plots.text import extras, k_name, literal, p_name, score_name
 from nearkin.search import TIE_TOLERANCE
@@ -65,7 +65,7 @@ def draw_grid(
             f"{len(rules)} values of k by {len(ps)} of p make {len(rules) * len(ps):,} panels. "
             f"Ask for 1 to {_MOST_PANELS}."
         )
-    rows = for_predictions(rows)
+    rows = rows.for_predictions()
     if not rows.is_test.any():
         raise InputError("No test row has a target and both columns. Give other test rows.")
     plane, picture = Plane(rows.train, scale), Map(rows, rows.window(), _ROOM)
@@ -100,12 +100,6 @@ def draw_grid(
         caption = "\n".join(notes)
     figure.suptitle(caption, size=10, color=MUTED, **literal(caption))
     return figure
-
-
-def as_list(values: Any) -> list[Any]:
-    return (
-        list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
-    )
 
 
 def _images(

@@ -24,7 +24,6 @@ from nearkin.plots.text import literal, number, short
 
 _MOST_DOTS = 20_000
 _MOST_AS_VECTORS = 5_000
-_MOST_SPOKES = 100
 _CURVE: dict[str, Any] = {"color": palette.ORANGE, "linewidth": 2}
 _MOST_NAMED = 2 * LEGEND_LINES - 4
 
@@ -150,9 +149,8 @@ class Map:
             ax.axvspan(*verdict.ball[:, 0], color=INK, alpha=0.06, linewidth=0)
         elif len(verdict.ball):
             ax.fill(*verdict.ball.T, fc=(INK, 0.05), ec=INK, ls=(0, (4, 3)), lw=0.9, zorder=1)
-        ends = self.rows.train.positions[verdict.rows[:_MOST_SPOKES]]
-        strengths = verdict.weights[:_MOST_SPOKES] / verdict.weights.max()
-        inks = [to_rgba(INK, 0.8 * float(strength)) for strength in strengths]
+        rows, alphas = verdict.spokes()
+        ends, inks = self.rows.train.positions[rows], [to_rgba(INK, a) for a in alphas.tolist()]
         spokes = LineCollection([(at, end) for end in ends], colors=inks, lw=0.9, zorder=1.5)
         ax.add_collection(spokes, autolim=False)
         ax.scatter(ends[:, 0], ends[:, 1], s=75, c="none", edgecolors=inks, lw=1.1, zorder=3)

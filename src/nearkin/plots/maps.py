@@ -19,7 +19,6 @@ from nearkin.plots.reading import Features, read_query, read_rows
 from nearkin.plots.rows import Rows, levelled
 from nearkin.plots.text import extras, score_name, setting_name
 from nearkin.selection.scores import SCORERS
-from nearkin.tables.wording import quoted
 from nearkin.voting import Outcome, Rule
 from nearkin.voting.rules import Weights
 
@@ -47,7 +46,7 @@ def scatter(
 
     The parameters mean what they do for `decision_regions`.
     """
-    rows = two_columns(read_rows(X, y, features=features))
+    rows = read_rows(X, y, features=features).in_two_columns()
     if query is None:
         picture = Map(rows, rows.window())
         return _finish(picture, picture.panel(ax), f"{len(rows):,} rows")
@@ -91,7 +90,7 @@ def draw_cells(
             raise InputError(
                 "Voronoi cells take two columns of numbers or dates. Draw regions for categories."
             )
-    rows = two_columns(rows)
+    rows = rows.in_two_columns()
     plane, at = Plane(rows, scale), None if query is None else read_query(query, rows)
     picture = Map(rows, _window(rows, at, limits))
     ax = picture.panel(ax)
@@ -199,7 +198,7 @@ def draw_predictions(
     ax: Axes | None = None,
 ) -> Axes:
     """Regions, a surface or a curve, whichever suits the rows."""
-    rows = for_predictions(rows)
+    rows = rows.for_predictions()
     side = image_side(resolution, _RESOLUTION, rule.k is None, rows)
     at, verdict = None if query is None else read_query(query, rows), None
     if estimator is None:
@@ -227,21 +226,6 @@ def draw_predictions(
         picture.query(ax, at, verdict)
         more.append((_STAR, f"query: {picture.answer(answer)}"))
     return _finish(picture, ax, title, more, true_shapes=at is not None and scale is None)
-
-
-def for_predictions(rows: Rows) -> Rows:
-    """The rows in their best two columns. One is enough for a regression."""
-    return two_columns(rows) if rows.classes else rows.best_two()
-
-
-def two_columns(rows: Rows) -> Rows:
-    """The rows in their best two columns."""
-    if len(rows.columns) < 2:
-        raise InputError(
-            f"This picture takes two columns, but there is only {quoted(rows.columns[0].name)}. "
-            "Add another."
-        )
-    return rows.best_two()
 
 
 def image_side(asked: int | None, usual: int, all_rows_vote: bool, rows: Rows) -> int:
@@ -283,11 +267,7 @@ def _score(test: Rows, answers: Array) -> float:
     return float(SCORERS["r2"].score(test.truth[:, None], outcome, np.ones(len(test)))[0])
 
 
-def _window(
-    rows: Rows,
-    query: FloatArray | None,
-    limits: Limits = None,
-) -> Window:
+def _window(rows: Rows, query: FloatArray | None, limits: Limits = None) -> Window:
     if limits is None:
         return rows.window() if query is None else rows.window(query)
     edges = np.ravel(limits).astype(np.float64)

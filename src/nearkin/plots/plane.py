@@ -6,17 +6,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nearkin.arrays import Array, FloatArray, IntArray
-from nearkin.auto.drafting import number_line
+from nearkin.auto.drafting import number_line, plain_unit
 from nearkin.auto.options import check_scale
 from nearkin.auto.plain import place_plainly
 from nearkin.plots.geometry import Cells, Window, unit_ball, voronoi_cells
 from nearkin.plots.rows import Rows, levelled
 from nearkin.search import Index, resolve_metric
 from nearkin.selection.curves import score_rules
+from nearkin.selection.scores import unit_of
 from nearkin.tables.encoding import UNSEEN, Column, Embedding
 from nearkin.voting import Electorate, Rule, make_rule, vote, vote_shares
 
-_DAY = 86_400
+_MOST_SPOKES = 100
 
 
 def rule_for(n_neighbors: Any, weights: Any = "uniform", **others: Any) -> Rule:
@@ -34,6 +35,10 @@ class Verdict(NamedTuple):
     weights: FloatArray
     ball: FloatArray
     """The outline through the last of them. Empty for all rows, for p = 0 and for categories."""
+
+    def spokes(self) -> tuple[IntArray, FloatArray]:
+        """The rows that are joined to the query in a picture, and the opacity of each line."""
+        return self.rows[:_MOST_SPOKES], 0.8 * self.weights[:_MOST_SPOKES] / self.weights.max()
 
 
 class Plane:
@@ -94,11 +99,8 @@ class Plane:
 
     def _voters_for(self, p: float) -> tuple[Index, Electorate]:
         if p not in self._voters:
-            index, truth = Index(self._points, resolve_metric(p=p)), self.rows.truth
-            if classes := self.rows.classes:
-                electorate = Electorate.of_classes(truth, len(classes), leaders=index.leaders)
-            else:
-                electorate = Electorate.of_numbers(truth, leaders=index.leaders)
+            index, rows = Index(self._points, resolve_metric(p=p)), self.rows
+            electorate = Electorate.of(rows.truth, len(rows.classes), leaders=index.leaders)
             self._voters[p] = index, electorate
         return self._voters[p]
 
@@ -127,11 +129,11 @@ def _scaling(column: Column, values: FloatArray, scale: str | None) -> Embedding
         levels = np.arange(UNSEEN, len(column.levels))
         _, points = place_plainly([column], values[:, None], levels[:, None], scale)
         return Embedding(0, levels, points, points[0])
-    unit = _DAY if column.kind == "date" else 1
+    unit = plain_unit(column)
     if values.min() < values.max() and (scale is not None or unit != 1):
         return number_line(0, values, scale, unit)
     # Dividing and multiplying by a power of two changes no value.
-    knots = np.array([0, np.ldexp(0.5, np.frexp(abs(values).max())[1])])
+    knots = np.array([0, unit_of(values)])
     return Embedding(0, knots, knots[:, None], np.zeros(1))
 
 

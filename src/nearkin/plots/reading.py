@@ -1,6 +1,6 @@
 """From users' tables and queries to the rows of a picture."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -106,6 +106,12 @@ def as_target(y: Any, n_rows: int | None = None) -> pl.Series:
     return cells.fill_nan(None) if cells.dtype.is_float() else cells
 
 
+def as_list(values: Any) -> list[Any]:
+    """The values of a parameter that takes one or several."""
+    are_several = isinstance(values, Iterable) and not isinstance(values, str)
+    return list(values) if are_several else [values]
+
+
 def joined(first: pl.Series, second: pl.Series) -> pl.Series:
     """Two targets end to end, in a type that holds both. Beside numbers, True is 1."""
     parts = [first.to_frame("y"), second.to_frame("y")]
@@ -135,8 +141,7 @@ def _values(columns: Sequence[Column], frame: pl.DataFrame) -> FloatArray:
 def _axes(frame: pl.DataFrame, features: Features) -> tuple[tuple[Column, ...], tuple[str, ...]]:
     """The columns that fit on an axis, and a note of any useful ones that do not."""
     if features is not None:
-        keys = [features] if isinstance(features, str | int) else features
-        frame = frame[list(dict.fromkeys(_name(frame.columns, key) for key in keys))]
+        frame = frame[list(dict.fromkeys(_name(frame.columns, key) for key in as_list(features)))]
     # Of a few columns none can be spared, even if it is constant or counts the rows.
     are_wanted = features is not None or frame.width <= 2
     described = describe_columns(frame, frame.columns if are_wanted else ())[0]

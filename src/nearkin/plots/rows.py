@@ -12,10 +12,8 @@ from nearkin.auto import rank_columns
 from nearkin.errors import InputError
 from nearkin.plots.geometry import Window
 from nearkin.selection.folds import stratified_folds
-from nearkin.tables.encoding import (
-    Column,
-)
-from nearkin.tables.wording import counted, listed
+from nearkin.tables.encoding import Column
+from nearkin.tables.wording import counted, listed, quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,12 +82,16 @@ class Rows:
     def noting(self, note: str) -> Self:
         return replace(self, notes=(*self.notes, note))
 
+    def folds(self, n_folds: int, seed: int | None) -> IntArray:
+        """The fold of each row. Each has its share of every class."""
+        groups = self.truth if self.classes else np.zeros(len(self), np.int64)
+        return stratified_folds(groups, n_folds, np.random.default_rng(seed))
+
     def holding_out_a_third(self, seed: int | None) -> Self:
         """With a third of each class, or of all rows in a regression, as test rows."""
         if len(self) < 3:
             raise InputError("Holding out a third takes at least 3 rows. Add rows.")
-        groups = self.truth if self.classes else np.zeros(len(self), np.int64)
-        return replace(self, is_test=stratified_folds(groups, 3, np.random.default_rng(seed)) == 0)
+        return replace(self, is_test=self.folds(3, seed) == 0)
 
     def ranking(self) -> list[int]:
         """The columns' positions, by their mutual information with the training rows' target."""
@@ -111,6 +113,19 @@ class Rows:
             return self.noting("The first two columns").showing([0, 1])
         note = "The two columns with most mutual information"
         return self.noting(note).showing(sorted(self.ranking()[:2]))
+
+    def in_two_columns(self) -> Self:
+        """As `best_two`, for a picture that cannot do with fewer."""
+        if len(self.columns) < 2:
+            raise InputError(
+                "This picture takes two columns, but there is only "
+                f"{quoted(self.columns[0].name)}. Add another."
+            )
+        return self.best_two()
+
+    def for_predictions(self) -> Self:
+        """The rows in their best two columns. One is enough for a regression."""
+        return self.in_two_columns() if self.classes else self.best_two()
 
     def without_categories(self) -> Self:
         kept = [at for at, column in enumerate(self.columns) if column.kind != "category"]

@@ -7,7 +7,7 @@ import numpy as np
 from nearkin.arrays import Array, FloatArray
 from nearkin.errors import InputError
 from nearkin.search import Index
-from nearkin.selection.scores import SCORERS, Scorer, find_scorer
+from nearkin.selection.scores import SCORERS, Scorer, default_scoring, find_scorer
 from nearkin.voting import Electorate, Rule, vote
 
 
@@ -18,7 +18,7 @@ def fitting(rules: Sequence[Rule], n_voters: int) -> list[int]:
 
 def choose_scoring(scoring: str | None, n_classes: int) -> tuple[str, Scorer]:
     """The name and scorer that a user asks for. A regression has 0 classes."""
-    scoring = scoring or ("accuracy" if n_classes else "r2")
+    scoring = scoring or default_scoring(n_classes > 0)
     scorer = find_scorer(scoring, n_classes)
     if scorer is None:
         names = ", ".join(name for name in SCORERS if find_scorer(name, n_classes))

@@ -1,5 +1,6 @@
 """Dealing rows into folds."""
 
+from collections.abc import Iterator
 from numbers import Integral
 
 import numpy as np
@@ -27,9 +28,7 @@ def stratified_folds(
     return folds
 
 
-def splits(folds: IntArray) -> list[tuple[IntArray, IntArray]]:
+def splits(folds: IntArray) -> Iterator[tuple[IntArray, IntArray]]:
     """The training and test rows of each fold."""
-    return [
-        (np.flatnonzero(folds != fold), np.flatnonzero(folds == fold))
-        for fold in range(folds.max() + 1)
-    ]
+    for fold in range(folds.max() + 1):
+        yield np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)

@@ -142,11 +142,16 @@ def _negative_rmse(truth: Array, outcome: Outcome, weights: FloatArray) -> Float
 def _r2(truth: Array, outcome: Outcome, weights: FloatArray) -> FloatArray:
     if len(truth) < 2:
         return np.full(len(outcome.values), np.nan)
-    unit = np.ldexp(1.0, np.frexp(np.abs(truth).max(axis=0))[1] - 1)  # so squares cannot overflow
+    unit = unit_of(truth)
     truth = truth / unit
     residual = _mean_squares(outcome.values / unit - truth, weights)
     spread = _mean_squares(truth - np.average(truth, axis=0, weights=weights), weights)
     return explained(residual, spread)
+
+
+def unit_of(values: FloatArray) -> FloatArray:
+    """For each column, a power of two near its largest size, in which squares stay in range."""
+    return np.asarray(np.ldexp(0.5, np.frexp(np.abs(values).max(axis=0))[1]))
 
 
 def explained(residual: FloatArray, spread: FloatArray) -> FloatArray:
@@ -173,6 +178,10 @@ SCORERS = {
     "neg_root_mean_squared_error": Scorer(_negative_rmse, False),
     "neg_mean_absolute_error": _mean_of(_negative_gaps, False),
 }
+
+
+def default_scoring(has_classes: bool) -> str:
+    return "accuracy" if has_classes else "r2"
 
 
 def find_scorer(name: object, n_classes: int) -> Scorer | None:

@@ -10,7 +10,7 @@ distance, times its own weight.
 """
 
 from nearkin.voting.ballots import Ballots, merge
-from nearkin.voting.counting import Outcome, count
+from nearkin.voting.counting import Outcome, count, winning_labels
 from nearkin.voting.electorate import Electorate
 from nearkin.voting.polling import vote, vote_each, vote_shares
 from nearkin.voting.rules import TIE_BREAKS, TIES, WEIGHTINGS, Rule, make_rule
@@ -29,4 +29,5 @@ __all__ = [
     "vote",
     "vote_each",
     "vote_shares",
+    "winning_labels",
 ]

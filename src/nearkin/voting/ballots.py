@@ -66,6 +66,14 @@ class Ballots(NamedTuple):
 _PER_ENTRY = ("keys", "rows", "counts", "weights", "choices")
 
 
+def opens_tier(seating: Seating) -> BoolArray:
+    """Whether each entry is the first of its tier."""
+    opens = np.ones(len(seating.before) + 1, bool)
+    opens[1:-1] = np.diff(seating.before) != 0
+    opens[seating.offsets] = True
+    return opens[:-1]
+
+
 def merge(parts: Sequence[Ballots], reach: int | None = None) -> Ballots:
     """Join the same queries' ballots from several sets of training rows.
 

@@ -1,6 +1,6 @@
 """From ballots to winners, probabilities and means."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -9,7 +9,7 @@ from nearkin.arrays import Array, FloatArray, IntArray, Rows, is_sparse, owners_
 from nearkin.kernels.voting import tally
 from nearkin.kernels.voting.weights import Seating, weigh
 from nearkin.search import TIE_TOLERANCE
-from nearkin.voting.ballots import Ballots
+from nearkin.voting.ballots import Ballots, opens_tier
 from nearkin.voting.custom import custom_pulls
 from nearkin.voting.rules import TIE_BREAKS, Rule
 
@@ -45,6 +45,17 @@ class Outcome(NamedTuple):
 
     def take(self, queries: IntArray) -> "Outcome":
         return Outcome(self.winners.take(queries, 1), self.values.take(queries, 1))
+
+    @classmethod
+    def joined(cls, parts: Iterable["Outcome"]) -> Self:
+        """The same rules' outcomes for one run of queries after another."""
+        return cls(*(np.concatenate(arrays, axis=1) for arrays in zip(*parts, strict=True)))
+
+
+def winning_labels(classes: Iterable[Array], winners: Iterable[IntArray]) -> Array:
+    """Each output's winners as labels, in a column each if there are several outputs."""
+    columns = [labels.take(codes) for labels, codes in zip(classes, winners, strict=True)]
+    return np.stack(columns, axis=1) if len(columns) > 1 else columns[0]
 
 
 class Series(NamedTuple):
@@ -137,7 +148,7 @@ def seat(ballots: Ballots, seating: Seating, rule: Rule) -> tuple[Ballots, Seati
     """Adapt the shared seating to the rule. Entries move only within their tier."""
     if rule.ties == "first":
         owners = ballots.owners
-        in_tier = (np.diff(seating.before) == 0) & (np.diff(owners) == 0)
+        in_tier = ~opens_tier(seating)[1:]
         if (in_tier & (np.diff(ballots.rows) < 0)).any():  # Equal keys already come in row order.
             ballots = ballots.reorder(np.lexsort((ballots.rows, seating.before, owners)))
         places = np.arange(len(owners)) - ballots.offsets[owners]

@@ -7,7 +7,7 @@ import numpy as np
 from nearkin.arrays import Array, FloatArray
 from nearkin.errors import InputError
 from nearkin.kernels.voting.weights import Seating
-from nearkin.voting.ballots import Ballots
+from nearkin.voting.ballots import Ballots, opens_tier
 
 
 def custom_pulls(
@@ -15,10 +15,8 @@ def custom_pulls(
 ) -> FloatArray:
     """Show `function` the distance of each seat, and give each tier the mean over its seats."""
     pulls = np.zeros(len(ballots.keys))
-    owners = ballots.owners
-    opens_tier = np.ones(len(owners), bool)
-    opens_tier[1:] = (np.diff(seating.before) != 0) | (np.diff(owners) != 0)
-    tiers = np.flatnonzero(opens_tier & (seating.before < k))
+    owners, is_first = ballots.owners, opens_tier(seating)
+    tiers = np.flatnonzero(is_first & (seating.before < k))
     seats = np.minimum(k - seating.before[tiers], seating.rivals[tiers])
     filled = np.bincount(owners[tiers], seats).astype(np.int64)[owners[tiers]]
     distances = ballots.distances[tiers]
@@ -28,7 +26,7 @@ def custom_pulls(
         starts = np.cumsum(seats[chosen]) - seats[chosen]
         by_seat = _checked_weights(function(table), table.shape)
         pulls[tiers[chosen]] = np.add.reduceat(by_seat.ravel(), starts) / seats[chosen]
-    return np.asarray(pulls[opens_tier][np.cumsum(opens_tier) - 1])
+    return np.asarray(pulls[is_first][np.cumsum(is_first) - 1])
 
 
 def _checked_weights(returned: Array, shape: tuple[int, ...]) -> FloatArray:

@@ -80,6 +80,19 @@ class Electorate:
         targets = np.array(targets, np.float64, order="C").reshape(len(targets), -1)
         return cls(targets, np.empty(0, np.int64), weights, leaders)
 
+    @classmethod
+    def of(
+        cls,
+        answers: Array,
+        n_classes: int,
+        weights: Array | None = None,
+        leaders: IntArray | None = None,
+    ) -> Self:
+        """Rows that vote for classes or, where there are 0 of those, for numbers."""
+        if n_classes:
+            return cls.of_classes(answers, n_classes, weights, leaders)
+        return cls.of_numbers(answers, weights, leaders)
+
     @property
     def has_classes(self) -> bool:
         return self.choices.ndim == 1

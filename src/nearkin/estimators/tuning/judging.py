@@ -6,14 +6,14 @@ from inspect import signature
 from typing import Any, TypeAlias
 
 import numpy as np
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import is_classifier
 from sklearn.metrics import check_scoring, get_scorer
-from sklearn.utils import get_tags
 
 from nearkin.arrays import Array, FloatArray
 from nearkin.estimators.targets import as_labels, as_numbers, as_targets, encode
 from nearkin.estimators.tuning.plan import Model
-from nearkin.selection.scores import find_scorer
+from nearkin.selection.replay import Replay
+from nearkin.selection.scores import default_scoring, find_scorer
 from nearkin.voting import Outcome
 
 Scores: TypeAlias = dict[str, FloatArray]  # by metric; the first axis is the rules'
@@ -28,7 +28,6 @@ class Judge:
     """
 
     def __init__(self, model: Model, scoring: Any, y: Any, n_rows: int, weights: Any) -> None:
-        self.model = model
         self.weights = None if weights is None else np.asarray(weights, np.float64)
         self.classes: list[Array] = []
         self.truth: Array
@@ -46,7 +45,7 @@ class Judge:
         if self.is_multimetric:
             check_scoring(model, scoring)
             given = scoring if isinstance(scoring, dict) else {name: name for name in scoring}
-        default = "accuracy" if self.classes else "r2"
+        default = default_scoring(bool(self.classes))
         given = {metric: default if each is None else each for metric, each in given.items()}
         self.scorers = {metric: get_scorer(each) for metric, each in given.items()}
         n_classes = len(self.classes[0]) if self.classes else 0
@@ -71,8 +70,7 @@ class Judge:
         """Number the classes as in all of y, although the model's fold may lack some."""
         if not self.classes:
             return outcomes
-        own = model.classes_ if model.outputs_2d_ else [model.classes_]
-        return [*map(_renumber, outcomes, own, self.classes)]
+        return [*map(_renumber, outcomes, model._all_classes, self.classes)]
 
     def score(self, outcomes: list[Outcome], rows: Array, *, by_row: bool = False) -> Scores:
         """Each rule's scores on the given rows. `by_row` keeps rows apart where a score can."""
@@ -85,7 +83,8 @@ class Judge:
             for metric, scorer in self.fast.items()
         }
         if self.replayed:
-            replays = (_Replay(self, outcomes, slot) for slot in range(len(outcomes[0].values)))
+            slots, is_2d = range(len(outcomes[0].values)), self.y.ndim == 2
+            replays = (Replay(self.classes, outcomes, slot, is_2d) for slot in slots)
             scores |= self.call(self.replayed, replays, None, rows)
         return scores
 
@@ -124,26 +123,3 @@ def _renumber(outcome: Outcome, own: Array, classes: Array) -> Outcome:
         values = np.zeros((*values.shape[:2], len(classes)))
         values[:, :, places] = outcome.values
     return Outcome(places[outcome.winners], values)
-
-
-class _Replay(BaseEstimator):  # type: ignore[misc]
-    """An estimator that answers with one rule's stored predictions."""
-
-    def __init__(self, judge: Judge, outcomes: list[Outcome], slot: int) -> None:
-        self.judge, self.outcomes, self.slot = judge, outcomes, slot
-        if judge.classes:
-            self.classes_ = judge.classes if judge.y.ndim == 2 else judge.classes[0]
-
-    def predict(self, X: None) -> Array:
-        table: Array = self.outcomes[0].values[self.slot]
-        if self.judge.classes:
-            winners = (outcome.winners[self.slot] for outcome in self.outcomes)
-            table = np.stack([*map(np.take, self.judge.classes, winners)], axis=1)
-        return table if self.judge.y.ndim == 2 else table[:, 0]
-
-    def predict_proba(self, X: None) -> Any:
-        tables = [outcome.values[self.slot] for outcome in self.outcomes]
-        return tables if self.judge.y.ndim == 2 else tables[0]
-
-    def __sklearn_tags__(self) -> Any:
-        return get_tags(self.judge.model)

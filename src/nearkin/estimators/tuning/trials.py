@@ -1,7 +1,7 @@
 """Running a plan over the folds."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
 from time import perf_counter
@@ -59,10 +59,8 @@ class Trials:
         if get_tags(head or stage.searches[0].model).input_tags.pairwise:
             X, X_test = (_safe_indexing(each, train, axis=1) for each in (X, X_test))
         scored = [("test", test, X_test), *[("train", train, X)] * on_train]
-        head_params, model_params = (
-            self._cut(self.routes.head, train),
-            self._cut(self.routes.model, train),
-        )
+        head_params = self._cut(self.routes.head, train)
+        model_params = self._cut(self.routes.model, train)
         with self._noting_failure():
             X = head.fit_transform(X, y, **head_params) if head else X
             parts = [Part(*part, head.transform(part[2]) if head else part[2]) for part in scored]
@@ -95,7 +93,7 @@ class Trials:
         """Score the predictions saved from leaving out each row in turn."""
         for slots, folds in self._pooled.items():
             if len(folds) == len(self.judge.y):
-                self._score_rows(list(slots), [*map(_join, zip(*folds, strict=True))])
+                self._score_rows(list(slots), [*map(Outcome.joined, zip(*folds, strict=True))])
 
     @contextmanager
     def _noting_failure(self) -> Iterator[None]:
@@ -166,7 +164,3 @@ class Trials:
 
 def _take(X: Any, rows: Array) -> Any:
     return X[rows] if type(X) is np.ndarray else _safe_indexing(X, rows)
-
-
-def _join(folds: Sequence[Outcome]) -> Outcome:
-    return Outcome(*(np.concatenate(arrays, axis=1) for arrays in zip(*folds, strict=True)))

@@ -46,10 +46,8 @@ class RulerFinder(PairFinder):
         super().__init__(points, metric)
         self._rows, self._longest = compressed(points), int(np.diff(points.indptr).max())
         self._weights = np.empty(0) if metric.weights is None else np.array(metric.weights)
-        self._unweighted, self._divisor = (
-            replace(metric, weights=None),
-            metric.divisor(self._columns),
-        )
+        self._unweighted = replace(metric, weights=None)
+        self._divisor = metric.divisor(self._columns)
 
     def measure(self, queries: Sparse, owners: IntArray, rows: IntArray) -> FloatArray:
         keys = np.empty(len(rows))
@@ -59,10 +57,8 @@ class RulerFinder(PairFinder):
     def _pairing(self, queries: Sparse) -> Pairing:
         most = self._longest + int(np.diff(queries.indptr).max())
         ruler = self._unweighted.ruler(most)._replace(divisor=self._divisor)
-        matrices, scratch = (
-            (self._rows, compressed(queries)),
-            (aligned_zeros(most * LANES), np.empty(most)),
-        )
+        matrices = self._rows, compressed(queries)
+        scratch = aligned_zeros(most * LANES), np.empty(most)
         return Pairing(ruler, self._weights, len(self._weights) > 0, *matrices, *scratch)
 
 
@@ -71,10 +67,8 @@ class SumFinder(RulerFinder):
 
     def __init__(self, points: Sparse, metric: Metric) -> None:
         super().__init__(points, metric)
-        self._postings, self._numbers = (
-            Postings(points, metric),
-            np.arange(self._height, dtype=np.int32),
-        )
+        self._postings = Postings(points, metric)
+        self._numbers = np.arange(self._height, dtype=np.int32)
         self._sums = np.append(self._own_sums(points), np.zeros(LANES))
         self.most_queries = 4096  # `find` makes no tile.
 
