@@ -355,3 +355,12 @@ fit_model(table, table["x"].alias("y")).predict(table)
 print(sorted({"sklearn", "pandas"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
+
+
+def test_columns_are_ranked_against_a_table_of_one_column():
+    rows = np.random.default_rng(0).normal(size=(40, 2))
+    labels = rows[:, 1] > 0
+    for target in labels[:, None], pl.DataFrame({"kind": labels}):
+        assert rank_columns(rows, target) == rank_columns(rows, labels)
+    with pytest.raises(InputError, match="each of the 40 rows"):
+        rank_columns(rows, labels[1:])

@@ -72,3 +72,10 @@ def test_a_long_fit_shows_progress_on_a_terminal_only(monkeypatch, capsys, is_te
     AutoKNNClassifier().fit(X, y)
     shown = capsys.readouterr()
     assert (shown.out, "Choosing settings" in shown.err) == ("", is_terminal)
+
+
+def test_huge_targets_and_weights_are_scored():
+    huge = X["size"] * 1e200
+    assert AutoKNNRegressor(1).fit(X, huge).score(X, huge) == pytest.approx(1)
+    score = AutoKNNClassifier().fit(X, y, sample_weight=1e200).model_.score
+    assert 0.5 < score.low < score.value

@@ -211,3 +211,14 @@ def test_routed_metadata_goes_where_it_is_requested(is_bare, weighs_scores):
         )
         np.testing.assert_allclose(*(s.cv_results_["mean_test_score"] for s in (ours, theirs)))
         np.testing.assert_allclose(ours.predict(rows), theirs.predict(rows))
+
+
+@pytest.mark.parametrize("is_bare", [True, False])
+def test_leave_one_out_weighs_its_scores(is_bare):
+    given, model = weights * (labels != "fig"), KNeighborsClassifier(4)
+    right = model.fit(X, labels, given).predict(None) == labels
+    with config_context(enable_metadata_routing=True):
+        model.set_fit_request(sample_weight=True).set_score_request(sample_weight=True)
+        whole = model if is_bare else Pipeline([("same", FunctionTransformer()), ("knn", model)])
+        search = KNeighborsSearchCV(whole, {}, cv="loo").fit(X, labels, sample_weight=given)
+    assert search.best_score_ == pytest.approx(np.average(right, weights=given))

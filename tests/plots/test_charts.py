@@ -115,3 +115,8 @@ def test_a_setting_that_is_listed_twice_has_one_curve():
     twice = plots.k_curve(X, Y, p=[1, 2, 2.0], scale=["minmax"] * 2)
     assert twice.get_title() == once.get_title()
     np.testing.assert_array_equal(line(twice, "p = 2 test"), line(once, "p = 2 test"))
+
+
+def test_the_k_curve_needs_a_value_of_each_setting():
+    with pytest.raises(InputError, match="at least one value"):
+        plots.k_curve(X, Y, p=[])

@@ -12,7 +12,7 @@ from nearkin.auto.splits import Split, even_splits, spaced
 from nearkin.errors import InputError
 from nearkin.model import Score, Voter
 from nearkin.model.table_model import blend
-from nearkin.selection.scores import default_scoring
+from nearkin.selection.scores import default_scoring, unit_of
 
 _FOLDS = 3
 _ENOUGH_ROWS = 600
@@ -78,6 +78,7 @@ def score(examples: Examples, rows: IntArray, predictions: FloatArray, scoring: 
     value, baseline = map(float, scores(scoring, examples, rows, both))
     if scoring == "accuracy":
         distinct = examples.sample_weights[np.unique(rows)]
+        distinct = distinct / unit_of(distinct)
         low, high = _wilson_interval(value, distinct.sum() ** 2 / np.sum(distinct**2))
     else:
         low, high = _bootstrap_interval(examples, rows, predictions, scoring)

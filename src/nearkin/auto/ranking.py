@@ -7,12 +7,10 @@ import numpy as np
 from nearkin.arrays import Array, FloatArray, IntArray
 from nearkin.auto.examples import Examples, arrange, z_scores
 from nearkin.auto.screening import by_rank
-from nearkin.auto.target import read_target
-from nearkin.errors import InputError
+from nearkin.auto.target import as_target, read_target
 from nearkin.kernels.auto.gradient import Answers
 from nearkin.tables.encoding import (
     as_frame,
-    as_series,
     describe_columns,
     read_values,
     type_text,
@@ -38,12 +36,8 @@ def rank_columns(X: Any, y: Any, task: str | None = None) -> dict[str, float]:
     >>> sorted(list(rank_columns(iris[:, :4], iris[:, 4]))[:2]) == iris.columns[2:4]
     True
     """
-    frame, cells = type_text(as_frame(X)), as_series(y, "y")
-    if len(cells) != frame.height:
-        raise InputError(
-            f"X has {frame.height} rows but y has {len(cells)}. Give one target a row."
-        )
-    target = read_target(cells, task)
+    frame = type_text(as_frame(X))
+    target = read_target(as_target(y, frame.height).alias("y"), task)
     frame = frame[target.rows]
     columns, _ = describe_columns(frame)
     examples, _ = arrange(columns, read_values(columns, frame), target, 0)

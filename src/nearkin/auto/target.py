@@ -8,8 +8,8 @@ import polars as pl
 
 from nearkin.arrays import Array, FloatArray, IntArray
 from nearkin.errors import InputError
-from nearkin.tables.encoding import Column
-from nearkin.tables.wording import listed, quoted
+from nearkin.tables.encoding import Column, as_frame, as_series, has_names
+from nearkin.tables.wording import counted, listed, quoted
 
 _MOST_NUMBERED_CLASSES = 20
 _MOST_CLASSES = 2_000
@@ -94,3 +94,15 @@ def _class_weights(classes: Array, answers: IntArray, sample: FloatArray, given:
             f"class_weight names {listed(unknown)}, which no row has. Use {listed(labels)}."
         )
     return np.array([given.get(label, 1.0) for label in labels], np.float64)
+
+
+def as_target(y: Any, n_rows: int | None = None) -> pl.Series:
+    """`y` as a series with null for a gap, under its own name if it has one."""
+    if np.ndim(y) == 2 and np.shape(y)[1] == 1:
+        y = as_frame(y).to_series() if has_names(y) else np.ravel(y)
+    if np.ndim(y) != 1 or not len(y) or n_rows not in (None, len(y)):
+        expected = "each row" if n_rows is None else f"each of the {counted(n_rows, 'row')} of X"
+        raise InputError(f"y has shape {np.shape(y)}. Give one target for {expected}.")
+    name = getattr(y, "name", None)
+    cells = as_series(y, "" if name is None else str(name))
+    return cells.fill_nan(None) if cells.dtype.is_float() else cells

@@ -77,6 +77,8 @@ def compare_settings(
 
     `folds=None` is leave-one-out, for which all the rows are scaled together.
     """
+    if not all(grid):
+        raise InputError("Give at least one value for each of k, p, the scale and the weights.")
     known = read_target(target, task)
     table = table[known.rows]
     columns, ignored = usable_columns(table, options or Options())

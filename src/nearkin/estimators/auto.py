@@ -14,6 +14,7 @@ from nearkin.auto.progress import progress_bar
 from nearkin.errors import InputError
 from nearkin.estimators.seeds import as_seed
 from nearkin.estimators.targets import as_labels, as_numbers, as_weights, encode
+from nearkin.estimators.voters import r_squared
 from nearkin.model import TableModel
 from nearkin.model.fitted import Fitted, FittedClassifier, FittedRegressor
 from nearkin.tables.encoding import as_frame, as_series, has_names, type_text
@@ -146,6 +147,10 @@ class AutoKNNRegressor(RegressorMixin, FittedRegressor, _AutoKNN):  # type: igno
     """
 
     _task = "regression"
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R², for targets of any size."""
+        return r_squared(y, self.predict(X), sample_weight)
 
     def _target(self, targets: Array) -> pl.Series:
         return pl.Series(as_numbers(targets, "y"))

@@ -142,13 +142,16 @@ class NumberVoter(RegressorMixin, Voter):  # type: ignore[misc]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R², for targets of any size."""
-        means = self.predict(X)
-        truth = as_numbers(as_targets(y, len(means)), "y").reshape(len(means), -1)
-        unit = unit_of(truth)
-        means = means.reshape(len(means), -1)
-        if means.shape == truth.shape:  # Otherwise scikit-learn says what is wrong.
-            truth, means = truth / unit, means / unit
-        return float(r2_score(truth, means, sample_weight=sample_weight))
+        return r_squared(y, self.predict(X), sample_weight)
+
+
+def r_squared(y: Any, means: Array, sample_weight: Any) -> float:
+    """scikit-learn's R², in a unit in which no square overflows."""
+    truth = as_numbers(as_targets(y, len(means)), "y").reshape(len(means), -1)
+    unit, means = unit_of(truth), means.reshape(len(means), -1)
+    if means.shape == truth.shape:  # Otherwise scikit-learn says what is wrong.
+        truth, means = truth / unit, means / unit
+    return float(r2_score(truth, means, sample_weight=sample_weight))
 
 
 def weigh_classes(class_weight: Any, y: Array) -> FloatArray:

@@ -5,9 +5,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from nearkin.auto.columns import take_column
+from nearkin.auto.target import as_target
 from nearkin.errors import InputError, needs_extra
 from nearkin.explorer.session import Session, Settings, warm_up
-from nearkin.plots.reading import Features, as_target, read_rows
+from nearkin.plots.reading import Features, read_rows
 from nearkin.plots.rows import Rows
 from nearkin.tables.encoding import as_frame
 from nearkin.tables.reading import read_table

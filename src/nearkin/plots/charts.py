@@ -9,13 +9,13 @@ from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 
 from nearkin.arrays import Array
 from nearkin.auto import rank_columns
-from nearkin.auto.target import number_classes
+from nearkin.auto.target import as_target, number_classes
 from nearkin.errors import InputError
 from nearkin.plots import palette
 from nearkin.plots.axes import name_axis, name_ticks
 from nearkin.plots.canvas import entitle, figure_of, panel
 from nearkin.plots.palette import BLUE, INK, MUTED
-from nearkin.plots.reading import as_target, joined
+from nearkin.plots.reading import joined
 from nearkin.plots.rows import class_names
 from nearkin.plots.text import short
 from nearkin.tables.wording import counted

@@ -10,6 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, PercentFormatter
 
 from nearkin.arrays import FloatArray
+from nearkin.auto.target import as_target
 from nearkin.auto.tuning import Grid, Tuning, compare_settings
 from nearkin.errors import InputError
 from nearkin.plots import palette
@@ -17,7 +18,7 @@ from nearkin.plots.axes import name_axis
 from nearkin.plots.canvas import Entries, add_legend, entitle, panel
 from nearkin.plots.layers import mark
 from nearkin.plots.palette import BLUE, FAINT, GOLD, INK, MUTED, ORANGE
-from nearkin.plots.reading import as_list, as_target
+from nearkin.plots.reading import as_list
 from nearkin.plots.text import k_name, p_name, short
 from nearkin.selection.scores import default_scoring
 from nearkin.tables.encoding import as_frame, type_text

@@ -9,7 +9,7 @@ import polars as pl
 
 from nearkin.arrays import Array, FloatArray
 from nearkin.auto import infer_task
-from nearkin.auto.target import number_classes
+from nearkin.auto.target import as_target, number_classes
 from nearkin.errors import InputError
 from nearkin.plots.rows import Rows
 from nearkin.plots.text import short
@@ -92,18 +92,6 @@ def read_query(query: Any, rows: Rows) -> FloatArray:
         if not np.isnan(values).any():
             return np.asarray(values[0])
     raise InputError(f"The query must be one row with a value for each of {listed(shown)}.")
-
-
-def as_target(y: Any, n_rows: int | None = None) -> pl.Series:
-    """`y` as a series with null for a gap, under its own name if it has one."""
-    if np.ndim(y) == 2 and np.shape(y)[1] == 1:
-        y = as_frame(y).to_series() if has_names(y) else np.ravel(y)
-    if np.ndim(y) != 1 or not len(y) or n_rows not in (None, len(y)):
-        expected = "each row" if n_rows is None else f"each of the {counted(n_rows, 'row')} of X"
-        raise InputError(f"y has shape {np.shape(y)}. Give one target for {expected}.")
-    name = getattr(y, "name", None)
-    cells = as_series(y, "" if name is None else str(name))
-    return cells.fill_nan(None) if cells.dtype.is_float() else cells
 
 
 def as_list(values: Any) -> list[Any]:

@@ -30,7 +30,8 @@ class KNeighborsSearchCV(GridSearchCV):  # type: ignore[misc]
     hold is dropped with a warning, and a candidate whose score is NaN is never chosen.
 
     `cv` also takes "loo", leave-one-out, which needs one search in all for a bare estimator.
-    A score that is not a mean over rows, such as R², is then taken over all the predictions.
+    A weighted score, or one such as R² that is no mean over rows, is then taken over all the
+    predictions.
     `n_jobs` is the number of threads in each search.
 
     >>> from sklearn.datasets import load_iris
@@ -112,6 +113,7 @@ class KNeighborsSearchCV(GridSearchCV):  # type: ignore[misc]
         is_loo = isinstance(self.cv, str) and self.cv == "loo"
         # LeaveOneOut() means what it means to GridSearchCV: a mean of one-row scores.
         pool = is_loo or (type(self.cv) is LeaveOneOut and judge.scores_single_rows)
+        by_row = not is_loo or judge.weights is None  # A row's weight cannot change its own score.
         folds = LeaveOneOut().split(judge.y) if pool else self._split(X, judge, routes.splitter)
         self.n_splits_ = len(judge.y) if pool else len(folds)
         trials = Trials(X, judge, routes, prefix, (len(candidates), self.n_splits_), pool)
@@ -120,12 +122,12 @@ class KNeighborsSearchCV(GridSearchCV):  # type: ignore[misc]
         ):
             for stage in stages:
                 for search in stage.searches:
-                    trials.leave_one_out(search)
+                    trials.leave_one_out(search, by_row)
             return trials
         for fold, (train, test) in enumerate(folds):
             for stage in stages:
                 trials.run_fold(stage, fold, train, test, self.return_train_score)
-        trials.score_pooled()
+        trials.score_pooled(by_row)
         return trials
 
     def _split(self, X: Any, judge: Judge, params: Params) -> list[tuple[Array, Array]]:

@@ -76,7 +76,7 @@ class Trials:
                         search, fold, head_time + fitted - started, perf_counter() - fitted
                     )
 
-    def leave_one_out(self, search: Search) -> None:
+    def leave_one_out(self, search: Search, by_row: bool) -> None:
         """All the folds of a bare estimator from one search."""
         n_rows = len(self.judge.y)
         with self._noting_failure():
@@ -85,15 +85,17 @@ class Trials:
             fitted = perf_counter()
             search = self._feasible(search, 1)
             if search.slots:
-                self._score_rows(search.slots, self._predict(search, None))
+                self._score_rows(search.slots, self._predict(search, None), by_row)
                 times = (fitted - started) / n_rows, (perf_counter() - fitted) / n_rows
                 self._note_times(search, slice(None), *times)
 
-    def score_pooled(self) -> None:
+    def score_pooled(self, by_row: bool) -> None:
         """Score the predictions saved from leaving out each row in turn."""
         for slots, folds in self._pooled.items():
             if len(folds) == len(self.judge.y):
-                self._score_rows(list(slots), [*map(Outcome.joined, zip(*folds, strict=True))])
+                self._score_rows(
+                    list(slots), [*map(Outcome.joined, zip(*folds, strict=True))], by_row
+                )
 
     @contextmanager
     def _noting_failure(self) -> Iterator[None]:
@@ -150,9 +152,9 @@ class Trials:
         steps = [*(head.steps if head else ()), (self.prefix.removesuffix("__"), model)]
         return Pipeline(steps) if self.prefix else model
 
-    def _score_rows(self, slots: list[int], outcomes: list[Outcome]) -> None:
+    def _score_rows(self, slots: list[int], outcomes: list[Outcome], by_row: bool) -> None:
         rows = np.arange(len(self.judge.y))
-        for metric, scores in self.judge.score(outcomes, rows, by_row=True).items():
+        for metric, scores in self.judge.score(outcomes, rows, by_row=by_row).items():
             if scores.ndim == 1:  # one score for all folds together
                 self.table.setdefault(f"test_{metric}", np.full(self.n_candidates, np.nan))
             self.table[f"test_{metric}"][slots] = scores
