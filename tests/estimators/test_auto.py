@@ -79,3 +79,11 @@ def test_huge_targets_and_weights_are_scored():
     assert AutoKNNRegressor(1).fit(X, huge).score(X, huge) == pytest.approx(1)
     score = AutoKNNClassifier().fit(X, y, sample_weight=1e200).model_.score
     assert 0.5 < score.low < score.value
+
+
+def test_a_model_keeps_the_units_of_its_table():
+    table = {"mass": [f"{mass} kg" for mass in range(50, 80)]}
+    model = AutoKNNClassifier().fit(table, ["light"] * 15 + ["heavy"] * 15)
+    assert model.predict({"mass": ["78 kg"]}).tolist() == ["heavy"]
+    with pytest.raises(InputError, match="kg"):
+        model.predict({"mass": ["150 lb"]})

@@ -52,7 +52,8 @@ class _AutoKNN(Fitted, BaseEstimator):  # type: ignore[misc]
         """Choose the settings and score them. `groups` go to the splitter `cv`."""
         seed = 0 if self.random_state is None else as_seed(self.random_state)
         options = Options(**self.get_params(deep=False) | {"random_state": seed})
-        table = type_text(as_frame(X))
+        cells = as_frame(X)
+        table = type_text(cells)
         if not table.width or not table.height:
             raise InputError(
                 f"Found {table.width} feature(s) (shape={np.shape(X)}) while a minimum of 1 is "
@@ -76,7 +77,7 @@ class _AutoKNN(Fitted, BaseEstimator):  # type: ignore[misc]
             classes = model.classes.astype(targets.dtype)
             classes[model.answers] = targets[model.row_numbers]  # Dates and bytes went in as text.
             model = replace(model, classes=classes)
-        self.model_ = model
+        self.model_ = model.with_units(cells)
         self.n_features_in_ = table.width
         if has_names(X):
             self.feature_names_in_ = np.array(table.columns, dtype=object)
