@@ -39,12 +39,7 @@ class Panel:
     ) -> None:
         self.points, self._threads = points, threads
         self.index = Index(points, resolve_metric("minkowski", p=p), threads)
-        if n_classes:
-            self._electorate = Electorate.of_classes(
-                answers, n_classes, weights, self.index.leaders
-            )
-        else:
-            self._electorate = Electorate.of_numbers(answers, weights, self.index.leaders)
+        self._electorate = Electorate.of(answers, n_classes, weights, self.index.leaders)
         self._bounds = float(answers.min()), float(answers.max())
         self._answers, self._n_classes = answers, n_classes
 
