@@ -81,11 +81,10 @@ def _settings(k: int, distance: Distance, weight: bool) -> dict[str, Any]:
             f"weight must be True or False, not {weight!r}. For other weightings, use "
             "nearkin.KNeighborsClassifier or KNeighborsRegressor."
         )
-    vote = {"n_neighbors": "all", "weights": "softmax"} if weight or k == 0 else {"n_neighbors": k}
     if isinstance(distance, str):
         distance = _ORDERS.get(distance.lower(), distance.lower())
     is_order = not isinstance(distance, str) and not callable(distance)
-    return {**vote, "p" if is_order else "metric": distance}
+    return {"n_neighbors": 0 if weight else k, "p" if is_order else "metric": distance}
 
 
 def _predict(

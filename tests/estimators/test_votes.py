@@ -224,3 +224,11 @@ def test_scoring_against_zeros_overflows_nothing():
     X = column(0, 1, 3)
     assert KNeighborsRegressor(1).fit(X, [1, 2, 3]).score(X, [0, 0, 0]) == 0
     assert KNeighborsRegressor(1).fit(X, [0, 0, 0]).score(X, [0, 0, 0]) == 1
+
+
+def test_zero_neighbours_is_the_softmax_vote_of_all_rows():
+    X, y = [[0.0], [1.0], [3.0]], [0, 1, 1]
+    pulls = np.exp([0, -1, -3])
+    for weights in "uniform", "distance":
+        model = KNeighborsClassifier(0, weights=weights).fit(X, y)
+        assert model.predict_proba([[0.0]])[0, 0] == pytest.approx(pulls[0] / pulls.sum())

@@ -116,7 +116,7 @@ def _methods(options: Options, n_rows: int, is_regression: bool) -> list[Method]
         return [Method(make_rule(k, options.weights)) for k in ks]
     # A softmax needs distances on the scale that learning gives them.
     weightings = ["triangular", "distance", "softmax" if options.learns else "uniform"]
-    methods = [Method(make_rule(k, weighting)) for k in ks for weighting in weightings]
+    methods = [*map(Method, dict.fromkeys(make_rule(k, name) for k in ks for name in weightings))]
     if is_regression and is_auto(options.n_neighbors):
         rules = [make_rule(k, name) for k in _LINEAR_KS if k < n_rows for name in weightings[:2]]
         methods += [Method(rule, ridge) for rule in rules for ridge in _RIDGES]

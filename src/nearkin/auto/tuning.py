@@ -126,12 +126,7 @@ def _parts(known: Target, folds: int | None) -> list[tuple[IntArray, IntArray]]:
 
 
 def _rules(grid: Grid, most: int) -> list[Rule]:
-    rules = [
-        make_rule(k, weights if k else "softmax")
-        for weights in grid.weightings
-        for k in grid.ks
-        if k <= most
-    ]
+    rules = [make_rule(k, weights) for weights in grid.weightings for k in grid.ks if k <= most]
     if not rules:
         raise InputError(f"A fold has only {most} training rows. Try values of k up to that.")
     return list(dict.fromkeys(rules))

@@ -125,7 +125,9 @@ def _fixed_settings(
         for name, flag, text, parse in given
         if text is not None and text != "auto"
     }
-    return {"weights": "softmax", **fixed} if fixed.get("n_neighbors") == 0 else fixed
+    if fixed.get("n_neighbors") == 0 and "weights" in fixed:
+        fixed["n_neighbors"] = "all"
+    return fixed
 
 
 def _as_json(model: "TableModel", data: "Labelled", output: str | None) -> dict[str, Any]:

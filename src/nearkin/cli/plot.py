@@ -55,7 +55,7 @@ def plot(
     from nearkin import plots
     from nearkin.auto.dataset import read_labelled
     from nearkin.plots import grid, maps
-    from nearkin.plots.plane import rule_for
+    from nearkin.voting import make_rule
 
     data = read_labelled(table, reading, roles, terminal.notice)
     with terminal.working("Drawing"):
@@ -76,7 +76,7 @@ def plot(
         if holdout and (is_grid or len(rows) > 2):
             rows = rows.holding_out_a_third(seed)
         rows = rows.best_two()
-        rules = [rule_for(each, weighting) for each in _checked_ks(ks, len(rows.train))]
+        rules = [make_rule(each, weighting) for each in _checked_ks(ks, len(rows.train))]
         if is_grid:
             return plots.save(grid.draw_grid(rows, rules, ps, scaling), output)
         return plots.save(maps.draw_predictions(rows, rules[0], ps[0], scaling), output)

@@ -14,7 +14,8 @@ class KNeighborsClassifier(ClassVoter, KNeighborsBase):
     Parameters
     ----------
     n_neighbors
-        The number of seats in the vote. "all" or 0 lets every row vote.
+        The number of seats in the vote. "all" lets every row vote; 0 is the softmax vote of all
+        rows, whatever `weights` is.
     weights
         "uniform", "distance", "softmax", "triangular", "epanechnikov", "gaussian", "optimal", or
         a function from an array of distances to an array of weights.

@@ -10,9 +10,9 @@ from nearkin.arrays import FloatArray
 from nearkin.errors import InputError
 from nearkin.explorer.steps import paint, validate
 from nearkin.plots.geometry import Cells, Window
-from nearkin.plots.plane import Plane, Verdict, rule_for
+from nearkin.plots.plane import Plane, Verdict
 from nearkin.plots.rows import Rows
-from nearkin.voting import Rule
+from nearkin.voting import Rule, make_rule
 
 MOST_DOTS = 2_000
 ORDERS = (0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4, 8, np.inf)
@@ -78,7 +78,7 @@ class Session:
         if self._differs("plane", rows, settings.scale):
             self._plane = Plane(rows, settings.scale)
         plane, window = self._plane, Window(*settings.zoom) if settings.zoom else self._home
-        rule = rule_for(min(settings.k, len(rows)), settings.weights)
+        rule = make_rule(min(settings.k, len(rows)), settings.weights)
         rule = rule._replace(ties=settings.ties, tie_break=settings.tie_break)
         base = rule._replace(k=1, weights=settings.weights)
 
@@ -161,4 +161,4 @@ def warm_up(rows: Rows) -> None:
     """Load the kernels, or compile them, now rather than at the first move of a slider."""
     plane = Plane(rows.take(rows.sample(MOST_DOTS)))
     for p in 0.5, 1, 2, np.inf:
-        plane.scores(p, [Rule(1), rule_for(0)], plane.rows.take(plane.rows.sample(16)))
+        plane.scores(p, [Rule(1), make_rule(0)], plane.rows.take(plane.rows.sample(16)))

@@ -11,8 +11,8 @@ import numpy as np
 
 from nearkin.arrays import Array, FloatArray
 from nearkin.plots.geometry import Window
-from nearkin.plots.plane import Plane, rule_for
-from nearkin.voting import Rule
+from nearkin.plots.plane import Plane
+from nearkin.voting import Rule, make_rule
 
 MOST_K = 50
 SHARP = 560
@@ -77,7 +77,7 @@ def validate(
 
     The vote of all rows is slow to score, so it is left out unless it is the one in use.
     """
-    rows, everyone = plane.rows, [rule._replace(k=None, weights=rule_for(0).weights)]
+    rows, everyone = plane.rows, [rule._replace(k=None, weights=make_rule(0).weights)]
     rules = [rule._replace(k=k) for k in range(1, MOST_K + 1)]
     if len(rows) <= _SMALL_TABLE:
         scores = np.append(np.nan, plane.scores(p, rules) if len(rows) > 1 else [])

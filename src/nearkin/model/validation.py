@@ -48,7 +48,9 @@ def validate(model: TableModel) -> None:
 def _validate_voter(voter: Voter, model: TableModel) -> None:
     space, (rule, ridge) = voter.space, voter.method
     _require(voter.share > 0, "voters.share")
-    _require(rule == make_rule(rule.k or 0, rule.weights, rule.temperature), "voters.method.rule")
+    _require(
+        rule == make_rule(rule.k or "all", rule.weights, rule.temperature), "voters.method.rule"
+    )
     can_fit_line = model.classes is None and rule.k is not None
     _require(ridge == 0 or (can_fit_line and 0 < ridge < math.inf), "voters.method.ridge")
     resolve_metric("minkowski", p=space.p)

@@ -15,12 +15,12 @@ from nearkin.plots.geometry import Window
 from nearkin.plots.layers import Map
 from nearkin.plots.maps import image_side
 from nearkin.plots.palette import INK, MUTED
-from nearkin.plots.plane import Plane, rule_for
+from nearkin.plots.plane import Plane
 from nearkin.plots.reading import Features, as_list, read_rows
 from nearkin.plots.rows import Rows
 from nearkin.plots.text import extras, k_name, literal, p_name, score_name
 from nearkin.search import TIE_TOLERANCE
-from nearkin.voting import Rule
+from nearkin.voting import Rule, make_rule
 from nearkin.voting.rules import Weights
 
 _MOST_PANELS = 144
@@ -53,7 +53,7 @@ def decision_grid(
     rows = read_rows(X, y, X_test, y_test, features=features)
     if X_test is None:
         rows = rows.holding_out_a_third(random_state)
-    rules = [rule_for(k, weights, ties=ties, tie_break=tie_break) for k in as_list(n_neighbors)]
+    rules = [make_rule(k, weights, ties=ties, tie_break=tie_break) for k in as_list(n_neighbors)]
     return draw_grid(rows, rules, as_list(p), scale, grid_resolution)
 
 

@@ -14,12 +14,12 @@ from nearkin.plots.canvas import Entries, entitle
 from nearkin.plots.geometry import Window
 from nearkin.plots.layers import Map, mark
 from nearkin.plots.palette import GOLD, INK
-from nearkin.plots.plane import Plane, rule_for
+from nearkin.plots.plane import Plane
 from nearkin.plots.reading import Features, read_query, read_rows
 from nearkin.plots.rows import Rows, levelled
 from nearkin.plots.text import extras, score_name, setting_name
 from nearkin.selection.scores import SCORERS
-from nearkin.voting import Outcome, Rule
+from nearkin.voting import Outcome, Rule, make_rule
 from nearkin.voting.rules import Weights
 
 Limits: TypeAlias = tuple[float, float, float, float] | None
@@ -50,7 +50,7 @@ def scatter(
     if query is None:
         picture = Map(rows, rows.window())
         return _finish(picture, picture.panel(ax), f"{len(rows):,} rows")
-    rule, at = rule_for(n_neighbors, weights), read_query(query, rows)
+    rule, at = make_rule(n_neighbors, weights), read_query(query, rows)
     verdict = Plane(rows, scale).verdict(at, p, rule)
     picture = Map(rows, _window(rows, at))
     ax = picture.panel(ax)
@@ -154,7 +154,7 @@ def decision_regions(
     """
     X, y, estimator = _in_order(X, y, estimator)
     rows = read_rows(X, y, X_test, y_test, features=features, task="classification")
-    rule = rule_for(n_neighbors, weights, ties=ties, tie_break=tie_break)
+    rule = make_rule(n_neighbors, weights, ties=ties, tie_break=tie_break)
     return draw_predictions(rows, rule, p, scale, estimator, query, limits, grid_resolution, ax)
 
 
@@ -182,7 +182,7 @@ def regression(
     """
     X, y, estimator = _in_order(X, y, estimator)
     rows = read_rows(X, y, X_test, y_test, features=features, task="regression")
-    rule = rule_for(n_neighbors, weights, ties=ties)
+    rule = make_rule(n_neighbors, weights, ties=ties)
     return draw_predictions(rows, rule, p, scale, estimator, query, limits, grid_resolution, ax)
 
 

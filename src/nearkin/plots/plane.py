@@ -1,7 +1,7 @@
 """The engine's answers over one or two columns, in those columns' own units."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,14 +15,9 @@ from nearkin.search import Index, resolve_metric
 from nearkin.selection.curves import score_rules
 from nearkin.selection.scores import unit_of
 from nearkin.tables.encoding import UNSEEN, Column, Embedding
-from nearkin.voting import Electorate, Rule, make_rule, vote, vote_shares
+from nearkin.voting import Electorate, Rule, vote, vote_shares
 
 _MOST_SPOKES = 100
-
-
-def rule_for(n_neighbors: Any, weights: Any = "uniform", **others: Any) -> Rule:
-    """The rule for a k as people type it: 0 is the softmax vote of all rows."""
-    return make_rule(n_neighbors, "softmax" if n_neighbors == 0 else weights, **others)
 
 
 class Verdict(NamedTuple):

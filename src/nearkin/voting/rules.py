@@ -69,7 +69,7 @@ def make_rule(
     tie_break: Any = "nearest",
     seed: int = 0,
 ) -> Rule:
-    """Check a user's settings. An `n_neighbors` of 0 or "all" lets every row vote."""
+    """Check a user's settings. With "all" every row votes; 0 is the softmax vote of all rows."""
     if weights is None:
         weights = "uniform"
     if not callable(weights):
@@ -78,9 +78,9 @@ def make_rule(
         raise InputError(f"temperature must be a positive number, not {temperature!r}.")
     _check_choice("ties", ties, TIES)
     _check_choice("tie_break", tie_break, TIE_BREAKS)
-    return Rule(
-        check_neighbour_count(n_neighbors), weights, float(temperature), ties, tie_break, seed
-    )
+    k = check_neighbour_count(n_neighbors)
+    weights = "softmax" if n_neighbors == 0 else weights
+    return Rule(k, weights, float(temperature), ties, tie_break, seed)
 
 
 def check_neighbour_count(n_neighbors: Any) -> int | None:
