@@ -83,7 +83,7 @@ def run_batches(
     def batches() -> Iterator[slice]:
         start = 0
         while start < size:
-            share = min(length, size // workers + 1, (size - start) * 2 // (workers + 1))
+            share = min(length, (size - start) // workers + 1)
             stop = min(size, start + max(shortest, share))
             yield slice(start, stop)
             start = stop

@@ -61,6 +61,11 @@ def accumulate(order: float, sums: Lanes, gaps: Lanes) -> Lanes:
         return sums + convert(gaps != 0.0, np.float64)
     if order == np.inf:
         return maximum(abs(gaps), sums)
+    if order == int(order):
+        powers = gaps * gaps
+        for _ in range(2, int(order)):
+            powers *= abs(gaps)
+        return sums + powers
     return sums + _low_power64(abs(gaps), order)
 
 
