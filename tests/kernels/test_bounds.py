@@ -75,10 +75,11 @@ def test_codes_are_close(order):
     assert (bounds >= truth * (0.7 if order == 0 else 0.95)).all()
 
 
-@pytest.mark.parametrize("order", [0.02, 0.5, 1.5, 3, 12])
+@pytest.mark.parametrize("order", [0.02, 0.5, 1.5, 3, 11.5, 12])
 def test_cheap_powers_stay_within_their_slack(order):
     values = np.geomspace(1e-20, 1e20, 80_000)
     cheap = values.copy()
     low_powers(cheap, float(order))
-    assert (cheap <= values**order).all()
+    rounding = 1 + 1e-14 * (order % 1 == 0)  # Whole powers are products, right to their last bits.
+    assert (cheap <= values**order * rounding).all()
     assert (cheap * power_slack(order) >= values**order).all()
