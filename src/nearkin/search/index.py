@@ -12,7 +12,7 @@ from nearkin.kernels.search import copies
 from nearkin.kernels.search.matrix import as_matrix
 from nearkin.search import checks
 from nearkin.search.collector import Collector
-from nearkin.search.exhaustive import ExhaustiveFinder, exhaustive_finder
+from nearkin.search.exhaustive import ExhaustiveFinder, Finder, exhaustive_finder
 from nearkin.search.metrics import Metric, fit_metric
 from nearkin.search.neighbourhoods import (
     TIE_TOLERANCE,
@@ -23,7 +23,7 @@ from nearkin.search.neighbourhoods import (
     to_distances,
 )
 from nearkin.search.partition import partition
-from nearkin.search.planning import Finder, build_finder
+from nearkin.search.planning import build_finder
 from nearkin.search.threads import run_batches, run_jobs
 
 _SLAB_CELLS = 1 << 22  # Queries are converted and ordered this many numbers at a time.

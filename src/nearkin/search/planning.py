@@ -9,14 +9,12 @@ from nearkin.kernels.search.estimates import Gauge
 from nearkin.kernels.search.matrix import STORED_TYPES
 from nearkin.search.checks import row_chunks
 from nearkin.search.copies import Copies, find_copies
-from nearkin.search.exhaustive import AmongDistinct, AnyFinder, bounded_finder, exhaustive_finder
+from nearkin.search.exhaustive import AmongDistinct, Finder, bounded_finder, exhaustive_finder
 from nearkin.search.gauges import gauge_for
 from nearkin.search.metrics import Metric
 from nearkin.search.scan import ScanFinder
 from nearkin.search.threads import run_jobs
 from nearkin.search.tree import TreeFinder
-
-Finder = AnyFinder
 
 _TINY_CELLS = 4096  # The tree is quicker to set up.
 _WIDEST_TREE = 24  # It reads every column in float64, even those that hardly matter.

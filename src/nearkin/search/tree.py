@@ -25,7 +25,7 @@ _LONGEST_LOG = 1 << 15
 class TreeFinder(Collector):
     """Holds its own float64 copy of the points named by `order`, and keeps `order`."""
 
-    most_queries, nearby_queries = 6144, 16
+    most_queries, nearby_queries = 6144, PACKET
 
     def __init__(
         self, points: Array, order: Array, ruler: Ruler, gauge: Gauge, threads: int | None

@@ -5,8 +5,8 @@ results from such a tile. Where measuring every row is slow, a finder sifts boun
 (`bounded`) lets a tree or a scan pick the rows to measure.
 """
 
-from nearkin.search.exhaustive.base import AmongDistinct, AnyFinder, ExhaustiveFinder
+from nearkin.search.exhaustive.base import AmongDistinct, ExhaustiveFinder, Finder
 from nearkin.search.exhaustive.bounded import bounded_finder
 from nearkin.search.exhaustive.choice import exhaustive_finder
 
-__all__ = ["AmongDistinct", "AnyFinder", "ExhaustiveFinder", "bounded_finder", "exhaustive_finder"]
+__all__ = ["AmongDistinct", "ExhaustiveFinder", "Finder", "bounded_finder", "exhaustive_finder"]

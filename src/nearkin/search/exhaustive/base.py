@@ -14,7 +14,7 @@ from nearkin.search.neighbourhoods import Found, Goal
 _TILE_KEYS = 1 << 19
 
 
-class AnyFinder(Protocol):
+class Finder(Protocol):
     most_queries: int  # for one call of `find`
 
     def points(self) -> Rows: ...
@@ -54,7 +54,7 @@ class PairFinder(ExhaustiveFinder):
 class AmongDistinct:
     """A finder that was given only the training rows `order`, with the others' copies."""
 
-    def __init__(self, finder: AnyFinder, order: IntArray) -> None:
+    def __init__(self, finder: Finder, order: IntArray) -> None:
         self._finder, self._order, self.most_queries = finder, order, finder.most_queries
 
     def points(self) -> Rows:

@@ -5,17 +5,17 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from nearkin.arrays import Array, FloatArray, IntArray
-from nearkin.search.exhaustive.base import AnyFinder, PairFinder
+from nearkin.search.exhaustive.base import Finder, PairFinder
 from nearkin.search.exhaustive.bounds import Bound, bound_for
 from nearkin.search.exhaustive.choice import exhaustive_finder
 from nearkin.search.exhaustive.sifting import ragged_lines, sift
 from nearkin.search.metrics import Metric, resolve_metric
 from nearkin.search.neighbourhoods import Found, Goal
 
-Build = Callable[[FloatArray, Metric], AnyFinder]
+Build = Callable[[FloatArray, Metric], Finder]
 
 
-def bounded_finder(points: Array, metric: Metric, build: Build) -> AnyFinder:
+def bounded_finder(points: Array, metric: Metric, build: Build) -> Finder:
     """A finder that uses the metric's bound, if any. `build` makes a tree or a scan."""
     finder, bound = exhaustive_finder(points, metric), bound_for(points, metric)
     if bound is None or not isinstance(finder, PairFinder):
@@ -24,7 +24,7 @@ def bounded_finder(points: Array, metric: Metric, build: Build) -> AnyFinder:
 
 
 class _Bounded:
-    def __init__(self, exact: PairFinder, bound: Bound, among_images: AnyFinder) -> None:
+    def __init__(self, exact: PairFinder, bound: Bound, among_images: Finder) -> None:
         self._exact, self._bound, self._among_images = exact, bound, among_images
         self.most_queries = among_images.most_queries
 
